@@ -1,0 +1,1 @@
+"""From files to encoded arrays: read, type the columns, check, split and encode."""

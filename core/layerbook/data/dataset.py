@@ -1,0 +1,153 @@
+"""Data ready to train on: profiled, split into parts and encoded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from string import punctuation
+
+import numpy as np
+import pandas as pd
+
+from layerbook.data.checks.relatives import record_hashes
+from layerbook.data.columns import Columns, passes, reader_for
+from layerbook.data.encoding import Encoding, Floats, input_columns
+from layerbook.data.kinds.categories import label_key, relabelled
+from layerbook.data.profile import Profile, labelled_rows, taken
+from layerbook.data.split import PARTS, PartName, split_rows
+from layerbook.data.table import Rows, Table
+from layerbook.errors import LayerbookError, Question, counted, listed, quoted
+from layerbook.program.encoding import Doubles
+
+_OWN_FILES: dict[PartName, str] = {"validation": "validation_source", "test": "test_source"}
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    encoding: Encoding
+    columns: Columns
+    rows: Rows
+    """This part's rows within `columns`."""
+    lines: Rows
+    """And where they are in their file."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def features(self) -> Floats:
+        return self.encoding.features(self.columns, self.rows)
+
+    @cached_property
+    def truth(self) -> Rows | Doubles:
+        return self.encoding.truth(self.columns, self.rows)
+
+    def frame(self) -> pd.DataFrame:
+        """The typed inputs, indexed by line."""
+        names = [encoder.reader.name for encoder in self.encoding.inputs]
+        frame = pd.DataFrame({name: self.columns[name].values for name in names}, copy=False)
+        return frame.iloc[self.rows].set_axis(pd.Index(self.lines, name="line"))
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    profile: Profile
+    encoding: Encoding
+    parts: dict[PartName, Part]
+    """Only those that have rows."""
+    split_notes: list[str]
+
+    def sizes(self) -> dict[PartName, int]:
+        return {name: len(self.parts.get(name, ())) for name in PARTS}
+
+    def notes(self) -> list[str]:
+        return self.profile.notes() + self.split_notes
+
+    def encoded(self, rows: int = 200) -> pd.DataFrame:
+        """The first training rows, as the network sees them."""
+        train = self.parts["train"]
+        features = self.encoding.features(train.columns, train.rows[:rows])
+        lines = pd.Index(train.lines[:rows], name="line")
+        return pd.DataFrame(features, lines, self.encoding.feature_names())
+
+
+def split_and_encode(profile: Profile, tables: Mapping[str, Table]) -> Dataset:
+    """`tables` holds the validation and test files, if any, by their field in `Data`."""
+    data, review = profile.data, profile.review
+    if not data.targets:
+        raise LayerbookError("No target is chosen. Name the column to predict.")
+    if not review.inputs:
+        why = listed(f"'{name}' ({reason})" for name, reason in review.reasons.items())
+        raise LayerbookError(f"No column is left to learn from{': ' * bool(why)}{why}. Choose inputs.")
+    own_files = {part: field for part, field in _OWN_FILES.items() if field in data.sources()}
+    split = review.split.but(**dict.fromkeys(own_files, 0))
+    column = profile.usable[split.column] if split.column else None
+    assigned = split_rows(split, profile.usable[data.targets[0]], column, review.records)
+    encoding = Encoding.fit(profile, np.flatnonzero(assigned == 0))
+
+    columns, lines = profile.usable | input_columns(profile), profile.table.lines[profile.rows]
+    found: dict[PartName, tuple[Columns, Rows, Rows]] = {}
+    notes: list[str] = []
+    for index, part in enumerate(PARTS):
+        if part in own_files:
+            by_position = data.sources()[own_files[part]].by_position
+            table = tables[own_files[part]]
+            other, rows = _other_file(profile, encoding, table, by_position, notes)
+            if encoding.classes:
+                other, encoding = _with_labels_matched(other, encoding, table.name, notes)
+            found[part] = (other, np.arange(len(rows)), table.lines[rows])
+        elif len(rows := np.flatnonzero(assigned == index)):
+            found[part] = (columns, rows, lines[rows])
+    parts = {name: Part(encoding, *part) for name, part in found.items()}
+    notes += [note for name in own_files for note in _overlap(parts["train"], parts[name], name)]
+    if encoding.classes:
+        unseen = np.setdiff1d(np.arange(len(encoding.classes)), parts["train"].truth)
+        if labels := [encoding.classes[label] for label in unseen]:
+            notes.append(f"No training row has the class {quoted(labels)}, so it cannot be learned.")
+    return Dataset(profile, encoding, parts, notes)
+
+
+def _other_file(
+    profile: Profile, encoding: Encoding, table: Table, by_position: bool, notes: list[str]
+) -> tuple[Columns, Rows]:
+    data = profile.data
+    tested = (x.column for x in data.filters)
+    also = (*encoding.targets, *(reader_for(x, profile.columns[x], data.column(x)) for x in tested))
+    columns = encoding.read(table, also, by_position=by_position)
+    cells = [f"'{name}': {note}" for name, x in columns.items() for note in x.notes]
+    notes += [f"In '{table.name}': {note}" for note in table.account() + cells]
+    rows = np.flatnonzero(passes(columns, data.filters, len(table)))
+    rows = rows[labelled_rows(taken(columns, rows), data.targets, len(rows), table.name, notes)]
+    return taken(columns, rows), rows
+
+
+def _with_labels_matched(
+    columns: Columns, encoding: Encoding, file: str, notes: list[str]
+) -> tuple[Columns, Encoding]:
+    """A label that differs by punctuation alone is matched; any other new one is a new class."""
+    name = encoding.target_names[0]
+    values = columns[name].values
+    known = {label_key(label): label for label in encoding.classes}
+    counts = values.value_counts()
+    strangers = [str(x) for x in counts.index[counts > 0] if label_key(str(x)) not in known]
+    trimmed = {x: label_key(x.rstrip(punctuation.replace("+", "").replace("-", ""))) for x in strangers}
+    if alike := {label: known[key] for label, key in trimmed.items() if key in known}:
+        pairs = listed(f"'{old}' as '{new}'" for old, new in alike.items())
+        notes.append(f"In '{file}', labels are matched to the training file's: {pairs}.")
+    new = [label for label in strangers if label not in alike]
+    if counts[new].sum() > 0.2 * len(values):
+        raise Question(
+            f"'{file}' has the labels {quoted(new)}, but the training file has "
+            f"{quoted(encoding.classes)}. Say which class each stands for.",
+            "labels",
+            {f"'{new[0]}' is '{label}'": {new[0]: label} for label in encoding.classes[:8]},
+        )
+    matched = replace(columns[name], values=relabelled(values, alike))
+    return columns | {name: matched}, encoding.but(classes=(*encoding.classes, *new))
+
+
+def _overlap(train: Part, other: Part, name: PartName) -> list[str]:
+    seen, new = (record_hashes([x for _, x in part.frame().items()]) for part in (train, other))
+    repeats = int(np.isin(new, seen).sum())
+    if not repeats:
+        return []
+    return [f"{counted(repeats, f'{name} row')} with the inputs of a training row: this may flatter the score."]

@@ -1,0 +1,168 @@
+"""The fitted encoding of a whole table: its inputs, and its targets there and back."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from layerbook.data.columns import ColumnReader, Columns, matched, reader_for, set_up
+from layerbook.data.encoders import (
+    AnyEncoder,
+    CategoryEncoder,
+    DateEncoder,
+    NumberEncoder,
+    fitted_scale,
+)
+from layerbook.data.kinds.categories import codes_among
+from layerbook.data.profile import Profile
+from layerbook.data.table import Rows, Table
+from layerbook.design.analysis import Signature
+from layerbook.design.data import Task
+from layerbook.errors import LayerbookError, Question, quoted
+from layerbook.program.encoding import Doubles, Scale
+from layerbook.values import Value
+
+Floats = NDArray[np.float32]
+
+MOST_ENCODED_BYTES = 8 * 1024**3
+
+
+class Encoding(Value):
+    inputs: tuple[AnyEncoder, ...]
+    targets: tuple[ColumnReader, ...]
+    classes: tuple[str, ...] = ()
+    restore: Scale | None = None
+    """From the network's outputs to the targets' units. None for classes."""
+    layout: tuple[str, ...]
+    """The columns of the training file, in order."""
+
+    @classmethod
+    def fit(cls, profile: Profile, training: Rows) -> Self:
+        data, columns = profile.data, input_columns(profile) | _target_columns(profile)
+        readers = {name: reader_for(name, x, data.column(name)) for name, x in columns.items()}
+        inputs: list[NumberEncoder | CategoryEncoder | DateEncoder] = []
+        for name in profile.review.inputs:
+            reader, values = readers[name], columns[name].values.iloc[training]
+            if reader.kind == "number":
+                inputs.append(NumberEncoder.fit(reader, values, data.column(name), data.scaling))
+            elif reader.kind == "date":
+                inputs.append(DateEncoder.fit(reader, values))
+            else:
+                inputs.append(CategoryEncoder.fit(reader, values, data.column(name)))
+        targets = [columns[name].values for name in data.targets]
+        classes, restore = (), None
+        if profile.task == "classification":
+            classes = tuple(targets[0].cat.remove_unused_categories().cat.categories)
+        else:
+            scales = [fitted_scale(values.to_numpy()[training], "z_score") for values in targets]
+            restore = Scale(
+                factor=tuple(1 / scale.factor[0] for scale in scales),
+                offset=tuple(-scale.offset[0] / scale.factor[0] for scale in scales),
+            )
+        return cls(
+            inputs=tuple(inputs),
+            targets=tuple(readers[name] for name in data.targets),
+            classes=classes,
+            restore=restore,
+            layout=tuple(profile.table.names),
+        )
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def target_names(self) -> list[str]:
+        return [target.name for target in self.targets]
+
+    def feature_names(self) -> list[str]:
+        return [name for encoder in self.inputs for name in encoder.feature_names()]
+
+    def signature(self) -> Signature:
+        embeddings, position = [], 0
+        for encoder in self.inputs:
+            if isinstance(encoder, CategoryEncoder) and (embed := encoder.embedding()):
+                embeddings.append((position, embed))
+            position += len(encoder.feature_names())
+        outputs = len(self.classes or self.targets)
+        return Signature(self.task, position, outputs, tuple(embeddings))
+
+    def read(
+        self, table: Table, also: tuple[ColumnReader, ...] = (), *, by_position: bool = False
+    ) -> Columns:
+        """The inputs of another table, and the columns of `also`, typed as in training."""
+        readers = [*(encoder.reader for encoder in self.inputs), *also]
+        layout = self._layout_like(table, readers)
+        if by_position and layout is None:
+            raise LayerbookError(
+                f"'{table.name}' has {len(table.names)} columns and the training file had "
+                f"{len(self.layout)}, so they cannot be matched by position. Match them by name."
+            )
+        # Made-up names say nothing, so without the target they would be one column out.
+        is_headless = all(name.startswith("column_") for name in (*table.names, *self.layout))
+        found = matched(table, readers, layout if by_position or is_headless else None)
+        if is_headless and layout is None and table.found.header_row == 0:
+            raise LayerbookError(
+                f"'{table.name}' has no header and {len(table.names)} columns, but the training "
+                f"file had {len(self.layout)}. Give it the same columns, with or without the target."
+            )
+        if absent := [reader.name for reader in readers if reader.name not in found]:
+            message = f"'{table.name}' lacks the column{'s' * (len(absent) > 1)} {quoted(absent)}."
+            if layout is None or len(table.names) < len(self.layout) and found:
+                raise LayerbookError(f"{message} Add or rename, so that it matches the training file.")
+            raise Question(
+                f"{message} It has as many columns as the training file: are they the same ones, "
+                "in the same order?",
+                "by_position",
+                {"Match the columns by position": True},
+            )
+        return {reader.name: reader.read(table, found[reader.name]) for reader in readers}
+
+    def _layout_like(self, table: Table, readers: list[ColumnReader]) -> tuple[str, ...] | None:
+        """The training columns that the table would hold, judged by their number."""
+        needed = {reader.source for reader in readers}
+        targets = {target.source for target in self.targets}
+        options = (self.layout, tuple(x for x in self.layout if x not in targets - needed))
+        return next((layout for layout in options if len(layout) == len(table.names)), None)
+
+    def features(self, columns: Columns, rows: Rows | slice = slice(None)) -> Floats:
+        count = len(next(iter(columns.values())).values.iloc[rows])
+        width = len(self.feature_names())
+        if count * width * 4 > MOST_ENCODED_BYTES:
+            raise LayerbookError(
+                f"{count:,} rows of {width:,} encoded inputs need {count * width * 4 / 1e9:.0f} GB. "
+                "Use fewer rows or columns, or embeddings in place of one-hot encoding."
+            )
+        # Each column is written in one stretch, and the whole is turned once.
+        features, start = np.empty((width, count), np.float32), 0
+        for encoder in self.inputs:
+            block = encoder.encode(columns[encoder.reader.name].values.iloc[rows])
+            features[start : start + block.shape[1]] = block.T
+            start += block.shape[1]
+        return np.ascontiguousarray(features.T)
+
+    def truth(self, columns: Columns, rows: Rows | slice = slice(None)) -> Rows | Doubles:
+        """Each row's class number, or rows x targets in their own units."""
+        targets = [columns[name].values.iloc[rows] for name in self.target_names]
+        if self.classes:
+            return codes_among(targets[0], self.classes)
+        return pd.concat(targets, axis=1).to_numpy(np.float64)
+
+    def wanted_outputs(self, truth: Rows | Doubles) -> NDArray[np.int32] | Floats:
+        """The truth as the loss takes it."""
+        if self.restore is None:
+            return truth.astype(np.int32)
+        return ((truth - np.array(self.restore.offset)) / self.restore.factor).astype(np.float32)
+
+
+def input_columns(profile: Profile) -> Columns:
+    """Text that the user insists on becomes a category."""
+    columns = {name: profile.usable[name] for name in profile.review.inputs}
+    for name in [name for name, column in columns.items() if column.kind == "text"]:
+        columns[name] = set_up(profile.table, profile.data, name, "category").take(profile.rows)
+    return columns
+
+
+def _target_columns(profile: Profile) -> Columns:
+    return {name: profile.usable[name] for name in profile.data.targets}

@@ -1,0 +1,1 @@
+"""Giving cells a meaning: numbers, categories, dates or text."""

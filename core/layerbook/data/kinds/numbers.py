@@ -1,0 +1,98 @@
+"""Numbers as people write them, by one convention for each column."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from layerbook.data.table import Mask
+from layerbook.design.data import Decimal
+from layerbook.program.encoding import Doubles
+
+_CURRENCY = r"(?:(?:US|R|A|C)?\$|[€£¥₹₩₽]|EUR|USD|GBP|CHF)"
+_DECORATED = r"[^-+.,\deE]"
+
+
+def _pattern(decimal: str, grouping: str) -> str:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{grouping} ']\d{{2,3}})*[{grouping} ']\d{{3}})"
+    return rf"[-+]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+
+
+_PATTERNS: dict[Decimal, str] = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """Texts without their currency, percent signs and brackets, and the marks that each fits."""
+
+    bare: pd.Series
+    is_percentage: Mask
+    fits: dict[Decimal, Mask]
+
+    @classmethod
+    def of(cls, texts: pd.Series) -> "Numerals":
+        bare, is_percentage = texts, np.zeros(len(texts), bool)
+        if texts.str.contains(_DECORATED).any() or texts.str.endswith("-").any():
+            bare = _undecorated(texts)
+            is_percentage = bare.str.endswith("%").to_numpy()
+            bare = bare.str.removesuffix("%").str.strip()
+        fits = {mark: bare.str.fullmatch(form).to_numpy() for mark, form in _PATTERNS.items()}
+        return cls(bare, is_percentage, fits)
+
+    @property
+    def is_numeral(self) -> Mask:
+        return self.fits["."] | self.fits[","]
+
+    def proven_mark(self) -> Decimal | None:
+        """The mark of most of the texts that can be read in one way only."""
+        dots = np.count_nonzero(self.fits["."] & ~self.fits[","])
+        commas = np.count_nonzero(self.fits[","] & ~self.fits["."])
+        return None if dots == commas == 0 else "." if dots >= commas else ","
+
+    def two_ways(self) -> pd.Series:
+        """Texts such as 1,234, whose value depends on the mark."""
+        either = self.bare[self.fits["."] & self.fits[","]]
+        return either[either.str.contains("[.,]")]
+
+    def values(self, mark: Decimal) -> Doubles:
+        """NaN where a text is no number by this mark."""
+        grouping = "," if mark == "." else "."
+        plain = self.bare[self.fits[mark]].str.replace(f"[{grouping} '+]", "", regex=True)
+        values = np.full(len(self.bare), np.nan)
+        values[self.fits[mark]] = plain.str.replace(",", ".").astype("float64[pyarrow]")
+        return np.where(self.is_percentage, values / 100, values)
+
+    def are_codes(self) -> bool:
+        """Leading zeros and very long numbers would not survive as floats."""
+        whole = self.bare[self.is_numeral]
+        return bool(whole.str.fullmatch(r"0\d+|\d{16,}").any() and whole.str.isdigit().all())
+
+
+def _undecorated(texts: pd.Series) -> pd.Series:
+    rewrites = [
+        ("[−–]", "-"),
+        ("[\u00a0\u202f\u2009]", " "),
+        ("’", "'"),
+        ('^="(.*)"$|^\'(.*)$', r"\1\2"),
+        (rf"^{_CURRENCY} *-$|^- *{_CURRENCY}$", "0"),
+        (rf" *{_CURRENCY} *", ""),
+        (r"^\( *(.*?) *\)$", r"-\1"),
+        (r"^([\d.,' ]*\d)-$", r"-\1"),
+        (r"^([-+]) +", r"\1"),
+    ]
+    for pattern, replacement in rewrites:
+        texts = texts.str.replace(pattern, replacement, regex=True)
+    return texts
+
+
+def number_text(value: float) -> str:
+    """The shortest spelling that reads back as the same float."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def plain_number(text: str) -> float | None:
+    """The value of `1`, `+1.0` or `1e0`, but not of the code `001`."""
+    if re.fullmatch(r"[-+]?(0|[1-9]\d{0,14})(,00?|\.\d*)?([eE][-+]\d\d)?", text, re.ASCII):
+        return float(text.replace(",", "."))
+    return None

@@ -1,0 +1,1 @@
+"""Finding the table in a file. Libraries parse; no cell is given a meaning yet."""

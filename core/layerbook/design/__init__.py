@@ -1,0 +1,1 @@
+"""The values that describe an experiment: data settings, network and training settings."""

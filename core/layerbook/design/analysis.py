@@ -1,0 +1,206 @@
+"""Lowering a network to a program, with its shapes, counts and faults."""
+
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+
+from layerbook.design.data import Task
+from layerbook.design.layers import AnyLayer, Lowering
+from layerbook.design.network import Network
+from layerbook.errors import LayerbookError, counted, quoted
+from layerbook.program import fixed, learned
+from layerbook.program.primitive import Shape, ShapeError, shape_text
+from layerbook.program.program import INPUT, Program
+
+MOST_PARAMETERS = 200_000_000
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What the data gives a network, and what it asks of it."""
+
+    task: Task
+    features: int
+    outputs: int
+    embeddings: tuple[tuple[int, learned.Embed], ...] = ()
+    """The encoded columns that hold codes, by position."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    layer: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"Layer '{self.layer}' {self.message}"
+
+
+@dataclass(frozen=True)
+class LayerSummary:
+    name: str
+    title: str
+    sources: tuple[str, ...]
+    shape: Shape | None
+    trainable: int = 0
+    non_trainable: int = 0
+
+
+@dataclass
+class Analysis:
+    layers: list[LayerSummary] = field(default_factory=list)
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    lowered: Program | None = None
+
+    @property
+    def trainable(self) -> int:
+        return sum(layer.trainable for layer in self.layers)
+
+    @property
+    def non_trainable(self) -> int:
+        return sum(layer.non_trainable for layer in self.layers)
+
+    def program(self) -> Program:
+        """Gives logits for classes, and standardised values for numbers."""
+        if self.lowered is None:
+            raise LayerbookError(str(self.errors[0]))
+        return self.lowered
+
+
+def analyze(network: Network, signature: Signature) -> Analysis:
+    analysis = Analysis()
+    lowering = Lowering(signature.outputs)
+    results = {INPUT: _embedded_input(lowering, signature)}
+    sources = network.sources()
+    layers = {layer.name: layer for layer in network.layers}
+    for name in _running_order(sources, analysis):
+        lowering.layer = name
+        try:
+            _check_wiring(layers[name], sources)
+            if all(source in results for source in sources[name]):
+                results[name] = layers[name].lower(lowering, *map(results.__getitem__, sources[name]))
+        except ShapeError as error:
+            analysis.errors.append(Problem(name, str(error)))
+
+    last = [INPUT, *layers][-1]
+    if not analysis.errors:
+        _finish(analysis, lowering, results[last], last, signature)
+    analysis.layers = _summaries(network, lowering, results, analysis.lowered)
+    fed = {source for names in sources.values() for source in names} | {last}
+    unused = "feeds nothing, so it is not trained. Connect it or remove it."
+    analysis.warnings += [Problem(name, unused) for name in layers if name not in fed]
+    return analysis
+
+
+def _embedded_input(lowering: Lowering, signature: Signature) -> str:
+    rows = lowering.input(INPUT, (signature.features,))
+    if not signature.embeddings:
+        return rows
+    parts, start = [], 0
+    for position, embed in signature.embeddings:
+        if start < position:
+            parts.append(lowering.add(fixed.Slice(start=start, stop=position), rows))
+        start = position + 1
+        parts.append(lowering.add(embed, lowering.add(fixed.Slice(start=position, stop=start), rows)))
+    if start < signature.features:
+        parts.append(lowering.add(fixed.Slice(start=start, stop=signature.features), rows))
+    return lowering.concatenate(parts)
+
+
+def _running_order(sources: dict[str, tuple[str, ...]], analysis: Analysis) -> list[str]:
+    try:
+        return [name for name in TopologicalSorter(sources).static_order() if name in sources]
+    except CycleError as error:
+        cycle = error.args[1]
+        message = f"feeds itself ({' → '.join(cycle)}). Remove one of these connections."
+        analysis.errors.append(Problem(cycle[0], message))
+        return []
+
+
+def _check_wiring(layer: AnyLayer, sources: dict[str, tuple[str, ...]]) -> None:
+    names = sources[layer.name]
+    if absent := [name for name in names if name != INPUT and name not in sources]:
+        raise ShapeError(f"reads from {quoted(absent)}, which is no layer. Choose its inputs again.")
+    if layer.merges and len(names) < 2:
+        raise ShapeError("joins two or more layers. Choose its inputs.")
+    if not layer.merges and len(names) != 1:
+        raise ShapeError(
+            f"takes one input, but has {len(names)}. Choose one; Add and Concatenate join several."
+        )
+
+
+def _finish(
+    analysis: Analysis, lowering: Lowering, output: str, last: str, signature: Signature
+) -> None:
+    try:
+        _check_output_shape(lowering.shapes[output], signature)
+        program = _without_final_softmax(lowering, output, signature.task)
+        if not 0 < program.parameters() <= MOST_PARAMETERS:
+            raise ShapeError(
+                f"ends a network with {program.parameters():,} weights, but 1 to "
+                f"{MOST_PARAMETERS:,} can be trained. Change the Dense layers."
+            )
+    except ShapeError as error:
+        analysis.errors.append(Problem(last, str(error)))
+        return
+    analysis.lowered = program
+    final = program.steps[-1]
+    if isinstance(final.primitive, fixed.Activate):
+        message = (
+            f"ends in {final.primitive.function}, which limits what the network can answer. "
+            "An output layer needs no activation."
+        )
+        analysis.warnings.append(Problem(final.layer, message))
+
+
+def _check_output_shape(shape: Shape, signature: Signature) -> None:
+    if shape == (signature.outputs,):
+        return
+    each = "class" if signature.task == "classification" else "target"
+    remedy = "Flatten or Global pooling, then a Dense layer" if len(shape) > 1 else "a Dense layer"
+    raise ShapeError(
+        f"gives {shape_text(shape)} values, but the task needs "
+        f"{counted(signature.outputs, 'value')}, one for each {each}. "
+        f"End with {remedy} whose units are left empty."
+    )
+
+
+def _without_final_softmax(lowering: Lowering, output: str, task: Task) -> Program:
+    """The loss and the model apply softmax themselves, so a drawn one is taken off."""
+    steps = {step.name: step for step in lowering.steps}
+
+    def softmax_behind(name: str) -> bool:
+        if name not in steps:
+            return False
+        primitive = steps[name].primitive
+        if isinstance(primitive, fixed.Drop | fixed.Reshape):
+            return softmax_behind(steps[name].inputs[0])
+        return isinstance(primitive, fixed.Activate) and primitive.function == "softmax"
+
+    if softmax_behind(output) and task == "regression":
+        raise ShapeError("gives probabilities (softmax), but the target is a number. Remove it.")
+    while softmax_behind(output):
+        if not isinstance(steps[output].primitive, fixed.Activate):
+            raise ShapeError("comes after the final softmax. Move the softmax to the end.")
+        output = steps[output].inputs[0]
+    return lowering.program(output)
+
+
+def _summaries(
+    network: Network, lowering: Lowering, results: dict[str, str], program: Program | None
+) -> list[LayerSummary]:
+    counts = {name: [0, 0] for name in [INPUT, *network.sources()]}
+    for step in program.steps if program else lowering.steps:
+        for weight in step.primitive.weights(*(lowering.shapes[x] for x in step.inputs)).values():
+            counts[step.layer][not weight.trainable] += weight.size
+    titles = {INPUT: "Input"} | {layer.name: layer.title for layer in network.layers}
+    sources = network.sources()
+    return [
+        LayerSummary(
+            name,
+            title,
+            sources.get(name, ()),
+            lowering.shapes[results[name]] if name in results else None,
+            *counts[name],
+        )
+        for name, title in titles.items()
+    ]

@@ -1,0 +1,60 @@
+"""The one value that the pages edit, the command line takes and a run stores."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, field_validator
+
+from layerbook.design.data import Data
+from layerbook.design.gallery import ready_network
+from layerbook.design.network import Network
+from layerbook.design.training import Training
+from layerbook.files import read_file, shipped
+from layerbook.errors import unknown
+from layerbook.values import Value
+
+BUNDLED = "sklearn:"
+"""Begins the name of a data set that scikit-learn ships, such as `sklearn:iris`."""
+
+
+class Experiment(Value):
+    title: str = ""
+    description: str = ""
+    data: Data
+    network: Network = ready_network("mlp")
+    training: Training = Training()
+    seed: int = Field(0, ge=0, lt=2**31)
+    """Decides the starting weights, the order of the rows and the dropout."""
+
+    @field_validator("network", mode="before")
+    @classmethod
+    def _from_gallery_or_list(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            return ready_network(given)
+        return {"layers": given} if isinstance(given, list | tuple) else given
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Data files are taken relative to the experiment's file."""
+        path = Path(path)
+        experiment = cls.from_json(read_file(path), f"The experiment '{path.name}'")
+        located = {
+            field: {"file": str(path.parent / source.file)}
+            for field, source in experiment.data.sources().items()
+            if not source.file.startswith(BUNDLED)
+        }
+        return experiment.but(data=located)
+
+    def reseeded(self, seed: int) -> Self:
+        """With another split as well as other starting weights."""
+        return self.but(seed=seed, data={"split": {"seed": seed}})
+
+
+def example_names() -> list[str]:
+    return sorted(path.stem for path in shipped("data").glob("*.json"))
+
+
+def example(name: str) -> Experiment:
+    if name not in example_names():
+        raise unknown("example", name, example_names())
+    return Experiment.load(shipped("data") / f"{name}.json")

@@ -1,0 +1,64 @@
+"""Training settings."""
+
+from math import ceil, log2
+from typing import Literal, Self
+
+from pydantic import Field
+
+from layerbook.design.data import Task
+from layerbook.errors import LayerbookError
+from layerbook.values import Value
+
+Loss = Literal["cross_entropy", "squared_probability", "mse", "mae", "huber"]
+Optimizer = Literal["adamw", "adam", "sgd", "momentum", "rmsprop"]
+
+LOSSES: dict[Task, tuple[Loss, ...]] = {
+    "classification": ("cross_entropy", "squared_probability"),
+    "regression": ("mse", "mae", "huber"),
+}
+
+
+class Training(Value):
+    epochs: int | None = Field(None, ge=1, le=100_000)
+    """Passes over the training rows. Left empty, it suits the table's size."""
+    batch_size: int | None = Field(None, ge=1, le=10_000_000)
+    """Rows in each update. Left empty, it suits the table's size."""
+    learning_rate: float = Field(0.003, gt=0, le=1e6)
+    """How far each update moves the weights."""
+    optimizer: Optimizer = Field("adamw", title="Optimiser")
+    """The rule that turns gradients into updates."""
+    loss: Loss | None = None
+    """What training minimises. Left empty: cross-entropy for classes, MSE for numbers."""
+    class_weights: Literal["none", "balanced"] = "none"
+    """Balanced makes each class count equally, however few rows it has."""
+    schedule: Literal["cosine", "constant", "step", "exponential"] = "cosine"
+    """How the learning rate falls. Cosine also warms up; step divides by 10 twice."""
+    weight_decay: float = Field(0.01, ge=0, le=100)
+    """AdamW's pull of the weights towards zero."""
+    momentum: float = Field(0.9, ge=0, le=0.999)
+    """How much of the last update SGD with momentum keeps."""
+    clip_norm: float | None = Field(None, gt=0, title="Gradient clipping")
+    """The greatest length of a gradient. Left empty, none is clipped."""
+    patience: int | None = Field(None, ge=1, le=100_000, title="Early stopping")
+    """Stop after this many epochs with no better validation loss. Left empty, run them all."""
+    keep_best: bool = Field(True, title="Keep the best epoch")
+    """Use the weights with the lowest validation loss, not the last ones."""
+    shuffle: bool = Field(True, title="Shuffle each epoch")
+    """Visit the training rows in a new order each epoch."""
+    device: Literal["auto", "cpu", "gpu"] = "auto"
+    """Automatic uses a GPU where there is one and the job is large enough to gain."""
+
+    def resolved(self, task: Task, rows: int) -> Self:
+        """These settings with nothing left to choose, for `rows` training rows."""
+        if self.loss and self.loss not in LOSSES[task]:
+            raise LayerbookError(
+                f"The loss '{self.loss}' does not suit {task}. "
+                f"Choose {' or '.join(LOSSES[task])}, or leave it empty."
+            )
+        batch_size = min(rows, self.batch_size or 2 ** min(max(round(log2(rows / 64)), 5), 9))
+        epochs_for_enough_steps = ceil(8_000 / ceil(rows / batch_size))
+        return self.but(
+            loss=self.loss or LOSSES[task][0],
+            batch_size=batch_size,
+            epochs=self.epochs or min(max(epochs_for_enough_steps, 5), 150),
+        )

@@ -1,0 +1,1 @@
+"""How good a model is on each part of the data, beside a trivial baseline."""

@@ -1,0 +1,37 @@
+"""Scores of answers against the truth."""
+
+import numpy as np
+
+from layerbook.data.table import Rows
+from layerbook.program.encoding import Doubles
+
+Scores = dict[str, float | None]
+"""None where a score is undefined, as R² is for a constant truth."""
+
+
+def class_scores(truth: Rows, probabilities: Doubles) -> Scores:
+    right = probabilities.argmax(axis=1) == truth
+    counts = np.bincount(truth)
+    recalls = np.bincount(truth, right)[counts > 0] / counts[counts > 0]
+    of_truth = np.maximum(probabilities[np.arange(len(truth)), truth], np.finfo(np.float64).eps)
+    return defined(accuracy=right.mean(), balanced_accuracy=recalls.mean(), log_loss=-np.log(of_truth).mean())
+
+
+def number_scores(truth: Doubles, predictions: Doubles) -> Scores:
+    """Rows x targets. Several targets' scores are averaged, as scikit-learn does."""
+    errors = predictions - truth
+    squared, spread = (errors**2).mean(axis=0), truth.var(axis=0)
+    r2 = (1 - squared / spread).mean() if np.ptp(truth, axis=0).all() else np.nan
+    return defined(rmse=np.sqrt(squared).mean(), mae=np.abs(errors).mean(), r2=r2)
+
+
+def defined(**scores: float | np.floating) -> Scores:
+    return {name: float(score) if np.isfinite(score) else None for name, score in scores.items()}
+
+
+def accuracy_interval(accuracy: float, rows: int) -> tuple[float, float]:
+    """Wilson's 95% interval."""
+    z = 1.959964
+    centre = accuracy + z**2 / (2 * rows)
+    half = z * np.sqrt(accuracy * (1 - accuracy) / rows + z**2 / (4 * rows**2))
+    return (centre - half) / (1 + z**2 / rows), (centre + half) / (1 + z**2 / rows)

@@ -1,0 +1,1 @@
+"""Taking a model away. Every exporter reads the one frozen program."""

@@ -1,0 +1,83 @@
+"""One program from raw values to answers, for all exporters.
+
+The encoding is joined on, dropout is dropped and batch normalisation is folded away.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from layerbook.data.encoders import AnyEncoder, DateEncoder, NumberEncoder
+from layerbook.model.model import Model
+from layerbook.program import fixed, learned
+from layerbook.program.encoding import Blank, EncodingPrimitive, Scale
+from layerbook.program.primitive import Weights
+from layerbook.program.program import INPUT, Builder, Program, Step
+
+
+@dataclass(frozen=True)
+class Frozen:
+    program: Program
+    """Its inputs are `column_1`, `column_2` and so on, one for each encoder."""
+    weights: Weights
+    encoded: str
+    """The step that gives the encoded row. Up to here, values need float64."""
+    output: str
+    """The step that gives the network's own outputs. Restoring units needs float64 again."""
+
+
+def freeze(model: Model) -> Frozen:
+    builder = Builder()
+    columns = [_encoded(builder, f"column_{n}", x) for n, x in enumerate(model.encoding.inputs, 1)]
+    builder.layer = INPUT
+    names = {INPUT: builder.add(fixed.Concatenate(), *columns)}
+    weights: Weights = {}
+    readers = Counter(name for step in model.program.steps for name in step.inputs)
+    # A step's output may be changed in place only if nothing else reads it.
+    private: set[str] = set()
+    for step, shapes in model.program.with_input_shapes():
+        builder.layer = step.layer
+        inputs = [names[name] for name in step.inputs]
+        own = {x: model.weights[f"{step.name}/{x}"] for x in step.primitive.weights(*shapes)}
+        if isinstance(step.primitive, fixed.Drop):
+            names[step.name] = inputs[0]
+        elif "variance" in own:
+            foldable = step.inputs[0] in private
+            names[step.name] = _folded(builder, step, own, inputs[0], weights if foldable else None)
+        else:
+            name = names[step.name] = builder.add(step.primitive, *inputs)
+            weights |= {f"{name}/{key}": array for key, array in own.items()}
+            if "kernel" in own and readers[step.name] == 1:
+                private.add(step.name)
+    output = names[model.program.output]
+    builder.layer = "answer"
+    answer = builder.add(model.encoding.restore or fixed.Activate(function="softmax"), output)
+    return Frozen(builder.program(answer), weights, names[INPUT], output)
+
+
+def _encoded(builder: Builder, name: str, encoder: AnyEncoder) -> str:
+    builder.layer = encoder.reader.name
+    signals = len(encoder.feature_names()) if isinstance(encoder, DateEncoder) else 1
+    value = builder.input(name, (signals,))
+    steps: list[EncodingPrimitive] = list(encoder.steps)
+    reader = encoder.reader
+    if isinstance(encoder, NumberEncoder) and (reader.scale, reader.offset) != (1, 0):
+        steps.insert(0, Scale(factor=(reader.scale,), offset=(reader.offset,)))
+    if isinstance(encoder, NumberEncoder) and reader.convention.sentinels:
+        steps.insert(0, Blank(values=reader.convention.sentinels))
+    for primitive in steps:
+        value = builder.add(primitive, value)
+    return value
+
+
+def _folded(builder: Builder, step: Step, own: Weights, x: str, weights: Weights | None) -> str:
+    """Into the weights of step `x` where they are given, and else as a scale of its own."""
+    assert isinstance(step.primitive, learned.Normalize)
+    factor = own["scale"] / np.sqrt(own["variance"] + step.primitive.epsilon)
+    if weights is None:
+        offset = own["bias"] - own["mean"] * factor
+        return builder.add(Scale(factor=tuple(factor.tolist()), offset=tuple(offset.tolist())), x)
+    weights[f"{x}/kernel"] = weights[f"{x}/kernel"] * factor
+    weights[f"{x}/bias"] = (weights[f"{x}/bias"] - own["mean"]) * factor + own["bias"]
+    return x

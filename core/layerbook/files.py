@@ -1,0 +1,47 @@
+"""Where Layerbook keeps things on disk, and how it writes them."""
+
+import os
+import uuid
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from layerbook.errors import LayerbookError
+
+
+def home() -> Path:
+    return Path(os.environ.get("LAYERBOOK_HOME") or user_data_path("layerbook", appauthor=False))
+
+
+def private_folder(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def shipped(name: str) -> Path:
+    """A top-level folder of the repository, which a wheel carries inside the package."""
+    package = Path(__file__).parent
+    in_wheel = package / "shipped"
+    return (in_wheel if in_wheel.is_dir() else package.parents[1]) / name
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise LayerbookError(f"Cannot open '{path}': {error.strerror}.") from error
+
+
+def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """Readers see the old file or the new one, never a part. `durable` waits for the disk."""
+    unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with unfinished.open("wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        unfinished.replace(path)
+    except OSError as error:
+        unfinished.unlink(missing_ok=True)
+        raise LayerbookError(f"Cannot write '{path.name}': {error.strerror}.") from error

@@ -1,0 +1,1 @@
+"""Jobs take data and an experiment, and know no path, so they run anywhere."""

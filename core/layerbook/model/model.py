@@ -1,0 +1,137 @@
+"""The model: an encoding, a network's program and its weights."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from layerbook.data.columns import Columns
+from layerbook.data.encoding import Encoding, Floats
+from layerbook.data.reading.reader import Readable, read
+from layerbook.data.reading.strays import TOO_MANY_FIELDS
+from layerbook.data.table import Table
+from layerbook.errors import LayerbookError
+from layerbook.files import read_file, write_atomically
+from layerbook.model.file import packed, unpacked
+from layerbook.program.encoding import Doubles
+from layerbook.program.primitive import Weights
+from layerbook.program.program import Program
+
+WARNING = "warning"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    encoding: Encoding
+    program: Program
+    weights: Weights
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        return cls.from_bytes(read_file(Path(path)), Path(path).name)
+
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str = "the model file") -> Self:
+        return cls(*unpacked(content, name))
+
+    def save(self, path: str | Path) -> None:
+        write_atomically(Path(path), self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        return packed(self.encoding, self.program, self.weights)
+
+    def predict(self, rows: Readable, *, by_position: bool = False) -> pd.DataFrame:
+        """One row of answers for each row given, in order.
+
+        The columns are `prediction` (`prediction_<target>` for several), `probability_<class>`,
+        and `warning` if any row is unlike the training data.
+        """
+        table = read(rows)
+        _refuse_lost_rows(table)
+        columns = self.encoding.read(table, by_position=by_position)
+        answers = self.named(self.answers(self.outputs(self.encoding.features(columns))))
+        warnings = self._warnings(columns)
+        if (warnings != "").any():
+            answers[WARNING] = warnings
+        if isinstance(rows, pd.DataFrame):
+            answers.index = rows.index
+        return answers
+
+    def outputs(self, features: Floats) -> Floats:
+        """The network's own: logits, or standardised values."""
+        from layerbook.training import forward  # JAX takes a second to import
+
+        return forward.outputs(self.program, self.weights, features)
+
+    def answers(self, outputs: Floats) -> Doubles:
+        """Each class's probability, or each target in its units."""
+        values = outputs.astype(np.float64)
+        if self.encoding.restore:
+            return self.encoding.restore.apply(values)
+        odds = np.exp(values - values.max(axis=1, keepdims=True))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+    def named(self, answers: Doubles) -> pd.DataFrame:
+        classes, targets = self.encoding.classes, self.encoding.target_names
+        if not classes:
+            names = [f"prediction_{name}" for name in targets] if targets[1:] else ["prediction"]
+            return pd.DataFrame(answers, columns=names)
+        frame = pd.DataFrame(answers, columns=[f"probability_{label}" for label in classes])
+        frame.insert(0, "prediction", _as_typed(classes).take(answers.argmax(axis=1)).array)
+        return frame
+
+    def weight_tables(self) -> dict[str, pd.DataFrame]:
+        """The learned weights, with the names of the inputs and outputs where they apply."""
+        tables = {}
+        outputs = list(self.encoding.classes) or self.encoding.target_names
+        for step, shapes in self.program.with_input_shapes():
+            own = {x: self.weights[f"{step.name}/{x}"] for x in step.primitive.weights(*shapes)}
+            if not own:
+                continue
+            rows = [x.reshape(-1, x.shape[-1]) for x in own.values()]
+            names = [
+                name if x.ndim == 1 else f"{name} {row + 1}"
+                for (name, x), block in zip(own.items(), rows, strict=True)
+                for row in range(len(block))
+            ]
+            if step.primitive.op == "linear" and step.inputs == ("input",):
+                names[:-1] = self.encoding.feature_names()
+            units = [f"unit {unit + 1}" for unit in range(rows[0].shape[1])]
+            title = step.layer if step.layer not in tables else f"{step.layer} ({step.name})"
+            tables[title] = pd.DataFrame(
+                np.concatenate(rows), names, outputs if step.name == self.program.output else units
+            )
+        return tables
+
+    def _warnings(self, columns: Columns) -> pd.Series:
+        causes = []
+        for encoder in self.encoding.inputs:
+            name = encoder.reader.name
+            column = columns[name]
+            what = "a new or rare category" if encoder.kind == "category" else "far outside the training range"
+            causes.append((f"'{name}' is {what}", encoder.unfamiliar(column.values)))
+            if column.unreadable is not None:
+                causes.append((f"'{name}' could not be read", column.unreadable))
+        warnings = np.full(len(causes[0][1]), "", object)
+        for cause, rows in causes:
+            warnings[rows] += f"{cause}; "
+        return pd.Series(warnings, dtype="str").str.removesuffix("; ")
+
+
+def _as_typed(classes: tuple[str, ...]) -> pd.Series:
+    """Whole numbers and booleans come back as such, and are still written as they were typed."""
+    labels = pd.Series(classes, dtype="str")
+    if labels.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
+        return labels.astype("int64")
+    return labels == "True" if set(classes) == {"False", "True"} else labels
+
+
+def _refuse_lost_rows(table: Table) -> None:
+    for skipped in table.skipped:
+        if skipped.reason == TOO_MANY_FIELDS:
+            raise LayerbookError(
+                f"'{table.name}' has {TOO_MANY_FIELDS} on {table.place(skipped.lines)}. "
+                "Mend that, so that every row gets its prediction."
+            )

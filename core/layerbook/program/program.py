@@ -1,0 +1,119 @@
+"""A program: primitives in running order, each with named inputs and a known shape."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field
+
+from layerbook.program import fixed, learned
+from layerbook.program.encoding import EncodingPrimitive
+from layerbook.program.primitive import Shape, Weight
+from layerbook.values import Value
+
+INPUT = "input"
+"""The name of a network's encoded rows."""
+
+AnyPrimitive = Annotated[
+    learned.Linear
+    | learned.Convolution
+    | learned.Normalize
+    | learned.Embed
+    | fixed.Activate
+    | fixed.Drop
+    | fixed.Pool
+    | fixed.Reduce
+    | fixed.Reshape
+    | fixed.Slice
+    | fixed.Add
+    | fixed.Concatenate
+    | EncodingPrimitive,
+    Field(discriminator="op"),
+]
+
+
+class Step(Value):
+    name: str
+    primitive: AnyPrimitive
+    inputs: tuple[str, ...]
+    layer: str
+    """The layer, or the column, that this step is part of."""
+
+
+class Program(Value):
+    inputs: tuple[tuple[str, Shape], ...]
+    steps: tuple[Step, ...]
+    output: str
+
+    def shapes(self) -> dict[str, Shape]:
+        shapes = dict(self.inputs)
+        for step in self.steps:
+            shapes[step.name] = step.primitive.output_shape(*(shapes[x] for x in step.inputs))
+        return shapes
+
+    def with_input_shapes(self) -> Iterator[tuple[Step, list[Shape]]]:
+        shapes = self.shapes()
+        return ((step, [shapes[x] for x in step.inputs]) for step in self.steps)
+
+    def weights(self) -> dict[str, Weight]:
+        return {
+            f"{step.name}/{name}": weight
+            for step, inputs in self.with_input_shapes()
+            for name, weight in step.primitive.weights(*inputs).items()
+        }
+
+    def parameters(self, *, trainable: bool = True) -> int:
+        return sum(w.size for w in self.weights().values() if w.trainable == trainable)
+
+    def operations(self) -> int:
+        return sum(step.primitive.operations(*x) for step, x in self.with_input_shapes())
+
+    def normalizes_batches(self) -> bool:
+        return any(not weight.trainable for weight in self.weights().values())
+
+    def dropout_rates(self) -> dict[str, float]:
+        return {s.name: s.primitive.rate for s in self.steps if isinstance(s.primitive, fixed.Drop)}
+
+    def structure(self) -> "Program":
+        """The program without its labels and dropout rates, so that neither recompiles it."""
+        steps = tuple(
+            Step(
+                name=step.name,
+                primitive=fixed.Drop(rate=0) if step.primitive.op == "drop" else step.primitive,
+                inputs=step.inputs,
+                layer="",
+            )
+            for step in self.steps
+        )
+        return Program(inputs=self.inputs, steps=steps, output=self.output)
+
+
+class Builder:
+    """Collects steps, checking each one's shape as it is added."""
+
+    def __init__(self) -> None:
+        self.inputs: dict[str, Shape] = {}
+        self.steps: list[Step] = []
+        self.shapes: dict[str, Shape] = {}
+        self.layer = INPUT
+
+    def input(self, name: str, shape: Shape) -> str:
+        self.inputs[name] = self.shapes[name] = shape
+        return name
+
+    def add(self, primitive: AnyPrimitive, *inputs: str) -> str:
+        name = f"{primitive.op}_{len(self.steps) + 1}"
+        self.shapes[name] = primitive.output_shape(*(self.shapes[x] for x in inputs))
+        self.steps.append(Step(name=name, primitive=primitive, inputs=inputs, layer=self.layer))
+        return name
+
+    def concatenate(self, parts: list[str]) -> str:
+        return parts[0] if len(parts) == 1 else self.add(fixed.Concatenate(), *parts)
+
+    def program(self, output: str) -> Program:
+        """The steps that `output` depends on."""
+        needed = {output}
+        for step in reversed(self.steps):
+            if step.name in needed:
+                needed.update(step.inputs)
+        steps = tuple(step for step in self.steps if step.name in needed)
+        return Program(inputs=tuple(self.inputs.items()), steps=steps, output=output)

@@ -1,0 +1,70 @@
+"""What training reports, and what it leaves behind to be continued from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Ending = Literal["finished", "stopped", "early", "diverged"]
+
+MOST_BATCH_POINTS = 1_000
+
+
+@dataclass(frozen=True)
+class History:
+    metric: Literal["accuracy", "rmse"]
+    steps_per_epoch: int
+    epochs: NDArray[np.float32] = field(default_factory=lambda: np.zeros((0, 4), np.float32))
+    """After each epoch: training loss and metric, then validation's (NaN without any)."""
+    batches: NDArray[np.float64] = field(default_factory=lambda: np.zeros((0, 3)))
+    """Step, loss and metric of evenly spaced mini-batches."""
+
+    def extended(self, first_step: int, batches: NDArray[Any], epochs: NDArray[Any]) -> "History":
+        steps = first_step + np.arange(len(batches))
+        points = np.concatenate([self.batches, np.column_stack([steps, batches])])
+        stride = 1 << ((first_step + len(batches)) // MOST_BATCH_POINTS).bit_length()
+        thinned = points[points[:, 0] % stride == 0]
+        return History(self.metric, self.steps_per_epoch, np.concatenate([self.epochs, epochs]), thinned)
+
+    def frame(self) -> pd.DataFrame:
+        names = [f"{part} {x}" for part in ("training", "validation") for x in ("loss", self.metric)]
+        epochs = pd.RangeIndex(1, len(self.epochs) + 1, name="epoch")
+        frame = pd.DataFrame(self.epochs, epochs, names)
+        return frame if frame["validation loss"].notna().any() else frame[names[:2]]
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: int
+    total_steps: int
+    seconds: float
+    """Spent training, over all stretches of this run."""
+    device: str
+    history: History
+
+    @property
+    def epoch(self) -> int:
+        """Whole epochs done."""
+        return self.step // self.history.steps_per_epoch
+
+    @property
+    def total_epochs(self) -> int:
+        return self.total_steps // self.history.steps_per_epoch
+
+    @property
+    def seconds_left(self) -> float:
+        return self.seconds / max(self.step, 1) * (self.total_steps - self.step)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    progress: Progress
+    state: list[NDArray[Any]]
+    """The loop's weights, optimiser state and counters."""
+
+
+Report = Callable[[Progress], bool | None]
+"""Called between chunks of steps. Returning True stops training."""

@@ -1,0 +1,53 @@
+"""Setting JAX up: the disk cache and the device."""
+
+import os
+from contextlib import suppress
+from functools import cache
+from typing import Any, Literal
+
+import jax
+
+from layerbook.errors import LayerbookError
+from layerbook.files import home, private_folder
+
+Device = Any
+
+GPU_PAYS_FROM = 20_000_000
+"""Multiply-adds in one step. Below this, launching kernels costs more than the work."""
+
+
+@cache
+def configure() -> None:
+    # Workers share a GPU, and JAX would take three quarters of its memory for the first.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    if jax.config.values["jax_compilation_cache_dir"]:
+        return
+    with suppress(OSError):  # without a cache, training is only slower to start
+        # Whoever can write to the cache can run code, so the folder is private.
+        folder = private_folder(private_folder(home()) / "compiled")
+        _set("jax_compilation_cache_dir", str(folder))
+        _set("jax_persistent_cache_min_compile_time_secs", 0)
+        _set("jax_compilation_cache_max_size", 256 * 1024**2)
+
+
+def keep_to_cpu() -> None:
+    """For a process that only predicts. Call it before any other use of JAX."""
+    _set("jax_platforms", "cpu")
+
+
+def _set(option: str, value: object) -> None:
+    jax.config.update(option, value)  # type: ignore[no-untyped-call]
+
+
+def choose_device(wanted: Literal["auto", "cpu", "gpu"], step_operations: int = 0) -> Device:
+    configure()
+    gpus = [device for device in jax.devices() if device.platform == "gpu"]
+    if wanted == "gpu" and not gpus:
+        raise LayerbookError("No GPU was found. Choose the CPU, or install JAX with CUDA.")
+    if gpus and (wanted == "gpu" or (wanted == "auto" and step_operations >= GPU_PAYS_FROM)):
+        return gpus[0]
+    return jax.devices("cpu")[0]
+
+
+def device_name(device: Device) -> str:
+    return "CPU" if device.platform == "cpu" else f"GPU ({device.device_kind})"

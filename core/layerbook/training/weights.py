@@ -1,0 +1,56 @@
+"""Starting weights, drawn in NumPy so that nothing is compiled, and their packing into vectors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import prod, sqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from layerbook.program.primitive import Weight, Weights
+from layerbook.program.program import Program
+
+
+def initial_weights(program: Program, seed: int) -> Weights:
+    random = np.random.default_rng([seed, 0])
+    return {name: _draw(w, random).astype(np.float32) for name, w in program.weights().items()}
+
+
+def _draw(weight: Weight, random: np.random.Generator) -> NDArray[np.float64]:
+    shape = weight.shape
+    if weight.initializer in ("zeros", "ones"):
+        return np.full(shape, float(weight.initializer == "ones"))
+    fan_in, fan_out = prod(shape[:-1]), prod(shape[:-2]) * shape[-1]
+    family, distribution = weight.initializer.split("_")
+    variances = {"glorot": 2 / (fan_in + fan_out), "he": 2 / fan_in, "lecun": 1 / fan_in, "small": 0.01}
+    if distribution == "uniform":
+        return random.uniform(-1, 1, shape) * sqrt(3 * variances[family])
+    return random.normal(0, sqrt(variances[family]), shape)
+
+
+@dataclass(frozen=True)
+class Packing:
+    """Weights end to end in one vector, so that the optimiser is a few kernels for any network."""
+
+    weights: dict[str, Weight]
+
+    @classmethod
+    def of(cls, program: Program, *, trainable: bool) -> "Packing":
+        return cls({name: w for name, w in program.weights().items() if w.trainable == trainable})
+
+    def pack(self, arrays: Mapping[str, Any], numpy: Any = np) -> Any:
+        pieces = [arrays[name].ravel() for name in self.weights]
+        return numpy.concatenate(pieces) if pieces else np.zeros(0, np.float32)
+
+    def unpack(self, vector: Any) -> dict[str, Any]:
+        arrays, start = {}, 0
+        for name, weight in self.weights.items():
+            arrays[name] = vector[start : start + weight.size].reshape(weight.shape)
+            start += weight.size
+        return arrays
+
+    def decays(self) -> NDArray[np.float32]:
+        """1 for kernels and embeddings, 0 for biases and scales."""
+        flags = [len(weight.shape) > 1 for weight in self.weights.values()]
+        return np.repeat(flags, [w.size for w in self.weights.values()]).astype(np.float32)
