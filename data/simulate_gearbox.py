@@ -25,7 +25,9 @@ def vibration(random: np.random.Generator, *, fault: bool, drift: bool, wear: bo
         for order, size in enumerate([1, 0.4, 0.15], 1)
     )
     unbalance = random.uniform(0.6, 1.2) if wear else random.uniform(0.05, 0.2)
-    wave = mesh * (1 + 0.3 * unbalance * np.sin(2 * np.pi * turns)) + unbalance * np.sin(2 * np.pi * turns)
+    wave = mesh * (1 + 0.3 * unbalance * np.sin(2 * np.pi * turns)) + unbalance * np.sin(
+        2 * np.pi * turns
+    )
 
     # A broken tooth strikes once a turn, and a worn shaft rattles at random. Both ring the casing.
     strikes = np.zeros_like(time)
@@ -33,7 +35,9 @@ def vibration(random: np.random.Generator, *, fault: bool, drift: bool, wear: bo
         strikes[np.flatnonzero(np.diff(np.floor(turns)))] = load * random.uniform(1.5, 3.5)
     if wear:
         strikes[random.integers(len(time), size=120)] += load * random.normal(0, 0.8, 120)
-    ringing = np.exp(-time[:200] / 0.001) * np.sin(2 * np.pi * random.uniform(4_000, 5_000) * time[:200])
+    ringing = np.exp(-time[:200] / 0.001) * np.sin(
+        2 * np.pi * random.uniform(4_000, 5_000) * time[:200]
+    )
     wave += np.convolve(strikes, ringing)[: len(time)]
 
     wave += random.normal(0, random.uniform(0.1, 0.3), len(time))
@@ -47,7 +51,9 @@ def _states(wave: Wave, dimension: int) -> Wave:
 def approximate_entropy(wave: Wave) -> float:
     def regularity(dimension: int) -> float:
         states = _states(wave, dimension)
-        return float(np.log((cdist(states, states, "chebyshev") <= 0.2 * wave.std()).mean(1)).mean())
+        return float(
+            np.log((cdist(states, states, "chebyshev") <= 0.2 * wave.std()).mean(1)).mean()
+        )
 
     return regularity(2) - regularity(3)
 
@@ -66,14 +72,19 @@ def lyapunov_exponent(wave: Wave, horizon: int = 5) -> float:
     distances = cdist(states[rows], states[rows])
     distances[np.abs(rows[:, None] - rows) < 25] = np.inf
     nearest = distances.argmin(axis=1)
-    gaps = [np.log(np.linalg.norm(states[rows + k] - states[nearest + k], axis=1)).mean() for k in range(horizon)]
+    gaps = [
+        np.log(np.linalg.norm(states[rows + k] - states[nearest + k], axis=1)).mean()
+        for k in range(horizon)
+    ]
     return float(np.polyfit(np.arange(horizon) / SAMPLE_RATE, gaps, 1)[0])
 
 
 def statistics(wave: Wave) -> dict[str, float]:
     rms = np.sqrt(np.mean(wave**2))
     frequencies, power = signal.welch(wave, SAMPLE_RATE, nperseg=4_096)
-    band = signal.sosfiltfilt(signal.butter(4, [3_500, 5_500], "band", fs=SAMPLE_RATE, output="sos"), wave)
+    band = signal.sosfiltfilt(
+        signal.butter(4, [3_500, 5_500], "band", fs=SAMPLE_RATE, output="sos"), wave
+    )
     rates, envelope = signal.welch(np.abs(signal.hilbert(band)), SAMPLE_RATE, nperseg=8_192)
     bands, _, energy = signal.spectrogram(wave, SAMPLE_RATE, nperseg=64)
     spectral_kurtosis = (energy**2).mean(axis=1) / energy.mean(axis=1) ** 2 - 2

@@ -1,5 +1,6 @@
 from .api import analyze, inspect, prepare, train
 from .data.dataset import Dataset
+from .data.exploring import summarize
 from .data.profile import Profile
 from .data.reading.reader import read
 from .data.table import Table
@@ -31,5 +32,44 @@ from .report import figures
 from .report.verdict import verdict
 
 __all__ = [
-    "Activation", "Add", "AveragePool", "BatchNorm", "Column", "Concatenate", "Conv1D", "Data", "Dataset", "Dense", "Dropout", "Evaluation", "Experiment", "Filter", "Flatten", "GlobalPool", "LayerNorm", "LayerbookError", "MaxPool", "Model", "Network", "Profile", "Reading", "Reshape", "Result", "Source", "Split", "Table", "Training", "analyze", "evaluate", "example", "figures", "inspect", "prepare", "read", "to_onnx", "train", "verdict",
+    "Activation",
+    "Add",
+    "AveragePool",
+    "BatchNorm",
+    "Column",
+    "Concatenate",
+    "Conv1D",
+    "Data",
+    "Dataset",
+    "Dense",
+    "Dropout",
+    "Evaluation",
+    "Experiment",
+    "Filter",
+    "Flatten",
+    "GlobalPool",
+    "LayerNorm",
+    "LayerbookError",
+    "MaxPool",
+    "Model",
+    "Network",
+    "Profile",
+    "Reading",
+    "Reshape",
+    "Result",
+    "Source",
+    "Split",
+    "Table",
+    "Training",
+    "analyze",
+    "evaluate",
+    "example",
+    "figures",
+    "inspect",
+    "prepare",
+    "read",
+    "summarize",
+    "to_onnx",
+    "train",
+    "verdict",
 ]

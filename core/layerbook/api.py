@@ -64,13 +64,17 @@ def train(
         if target is None:
             raise LayerbookError("No target is chosen. Pass target='the column to predict'.")
         with explained():
-            what = Experiment(data=Data(source=Source(file="table" if frame is not None else str(what))))
+            what = Experiment(
+                data=Data(source=Source(file="table" if frame is not None else str(what)))
+            )
     if target is not None:
         what = what.but(data={"targets": [target] if isinstance(target, str) else target})
     experiment = what.but(**settings)
     if dataset is None and resume:
         dataset = resume.evaluation.dataset
     if dataset is not None and dataset.profile.data != experiment.data:
-        raise LayerbookError("The data set was prepared with other data settings. Prepare it again.")
+        raise LayerbookError(
+            "The data set was prepared with other data settings. Prepare it again."
+        )
     fit = Fit(experiment, dataset or prepare(experiment.data, frame))
     return fit.run(report, resume.checkpoint if resume else None)

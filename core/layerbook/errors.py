@@ -10,14 +10,16 @@ class LayerbookError(Exception):
 
 
 class Question(LayerbookError):
-    """The input is ambiguous, and one setting settles it.
+    """A file is ambiguous, and one setting settles it.
 
     `answers` maps each answer's wording to the value that `setting` should take.
     """
 
-    def __init__(self, message: str, setting: str, answers: Mapping[str, object]) -> None:
-        super().__init__(message, setting, answers)
-        self.message, self.setting, self.answers = message, setting, answers
+    def __init__(
+        self, file: str, message: str, setting: str, answers: Mapping[str, object]
+    ) -> None:
+        super().__init__(file, message, setting, answers)
+        self.file, self.message, self.setting, self.answers = file, message, setting, answers
 
     def __str__(self) -> str:
         choices = " or ".join(f"{self.setting}={value!r}" for value in self.answers.values())

@@ -1,0 +1,1 @@
+"""The dashboard and the command line: thin shells over the `layerbook` package."""

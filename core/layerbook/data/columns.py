@@ -62,7 +62,9 @@ def reader_for(name: str, column: Typed, settings: Column) -> ColumnReader:
 
 def _adjusted(column: Typed, settings: Column | ColumnReader) -> Typed:
     if column.kind == "category" and settings.labels:
-        return replace(column, values=relabelled(column.values, settings.labels), level_numbers=None)
+        return replace(
+            column, values=relabelled(column.values, settings.labels), level_numbers=None
+        )
     if column.kind == "number" and (settings.scale, settings.offset) != (1, 0):
         return replace(column, values=column.values * settings.scale + settings.offset)
     return column

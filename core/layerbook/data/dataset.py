@@ -77,7 +77,9 @@ def split_and_encode(profile: Profile, tables: Mapping[str, Table]) -> Dataset:
         raise LayerbookError("No target is chosen. Name the column to predict.")
     if not review.inputs:
         why = listed(f"'{name}' ({reason})" for name, reason in review.reasons.items())
-        raise LayerbookError(f"No column is left to learn from{': ' * bool(why)}{why}. Choose inputs.")
+        raise LayerbookError(
+            f"No column is left to learn from{': ' * bool(why)}{why}. Choose inputs."
+        )
     own_files = {part: field for part, field in _OWN_FILES.items() if field in data.sources()}
     split = review.split.but(**dict.fromkeys(own_files, 0))
     column = profile.usable[split.column] if split.column else None
@@ -102,7 +104,9 @@ def split_and_encode(profile: Profile, tables: Mapping[str, Table]) -> Dataset:
     if encoding.classes:
         unseen = np.setdiff1d(np.arange(len(encoding.classes)), parts["train"].truth)
         if labels := [encoding.classes[label] for label in unseen]:
-            notes.append(f"No training row has the class {quoted(labels)}, so it cannot be learned.")
+            notes.append(
+                f"No training row has the class {quoted(labels)}, so it cannot be learned."
+            )
     return Dataset(profile, encoding, parts, notes)
 
 
@@ -129,13 +133,16 @@ def _with_labels_matched(
     known = {label_key(label): label for label in encoding.classes}
     counts = values.value_counts()
     strangers = [str(x) for x in counts.index[counts > 0] if label_key(str(x)) not in known]
-    trimmed = {x: label_key(x.rstrip(punctuation.replace("+", "").replace("-", ""))) for x in strangers}
+    trimmed = {
+        x: label_key(x.rstrip(punctuation.replace("+", "").replace("-", ""))) for x in strangers
+    }
     if alike := {label: known[key] for label, key in trimmed.items() if key in known}:
         pairs = listed(f"'{old}' as '{new}'" for old, new in alike.items())
         notes.append(f"In '{file}', labels are matched to the training file's: {pairs}.")
     new = [label for label in strangers if label not in alike]
     if counts[new].sum() > 0.2 * len(values):
         raise Question(
+            file,
             f"'{file}' has the labels {quoted(new)}, but the training file has "
             f"{quoted(encoding.classes)}. Say which class each stands for.",
             "labels",
@@ -150,4 +157,6 @@ def _overlap(train: Part, other: Part, name: PartName) -> list[str]:
     repeats = int(np.isin(new, seen).sum())
     if not repeats:
         return []
-    return [f"{counted(repeats, f'{name} row')} with the inputs of a training row: this may flatter the score."]
+    return [
+        f"{counted(repeats, f'{name} row')} with the inputs of a training row: this may flatter the score."
+    ]

@@ -12,7 +12,15 @@ from layerbook.data.columns import ColumnReader
 from layerbook.data.kinds.categories import codes_among, label_key
 from layerbook.data.table import Mask
 from layerbook.design.data import Coding, Column, Scaling
-from layerbook.program.encoding import Clip, Doubles, EncodingPrimitive, Fill, FillCode, OneHot, Scale
+from layerbook.program.encoding import (
+    Clip,
+    Doubles,
+    EncodingPrimitive,
+    Fill,
+    FillCode,
+    OneHot,
+    Scale,
+)
 from layerbook.program.learned import Embed
 from layerbook.values import Value
 
@@ -161,7 +169,9 @@ class DateEncoder(Encoder):
         cycles = tuple(cycle for cycle, seen in is_seen.items() if seen)
         waves = 2 * len(cycles)
         factor = 2 / (high - low) if high > low else 0.0
-        scale = Scale(factor=(factor, *[1] * waves), offset=(-factor * (low + high) / 2, *[0] * waves))
+        scale = Scale(
+            factor=(factor, *[1] * waves), offset=(-factor * (low + high) / 2, *[0] * waves)
+        )
         # Beyond the training dates the trend is held, since a network extrapolates wildly.
         steps = (Fill(values=(np.median(days), *[0] * waves)), scale, Clip(low=-1, high=1))
         return cls(reader=reader, steps=steps, cycles=cycles, low=low, high=high)

@@ -110,8 +110,11 @@ class Encoding(Value):
         if absent := [reader.name for reader in readers if reader.name not in found]:
             message = f"'{table.name}' lacks the column{'s' * (len(absent) > 1)} {quoted(absent)}."
             if layout is None or len(table.names) < len(self.layout) and found:
-                raise LayerbookError(f"{message} Add or rename, so that it matches the training file.")
+                raise LayerbookError(
+                    f"{message} Add or rename, so that it matches the training file."
+                )
             raise Question(
+                table.name,
                 f"{message} It has as many columns as the training file: are they the same ones, "
                 "in the same order?",
                 "by_position",

@@ -19,7 +19,7 @@ def sampled(profile: Profile, names: list[str], rows: int = POINTS) -> Columns:
     return taken({name: profile.usable[name] for name in names}, chosen)
 
 
-def summary(profile: Profile) -> pd.DataFrame:
+def summarize(profile: Profile) -> pd.DataFrame:
     """One row for each column."""
     rows = [profile.facts(name) | _spread(column) for name, column in profile.columns.items()]
     order = ["name", "kind", "role", "missing", "distinct", "values", "mean", "deviation", "reason"]
@@ -30,7 +30,10 @@ def _spread(column: Typed) -> dict[str, object]:
     values = column.values
     facts: dict[str, object] = {"distinct": column.distinct}
     if column.kind == "number":
-        return facts | {"values": f"{values.min():.6g} to {values.max():.6g}", "deviation": values.std()}
+        return facts | {
+            "values": f"{values.min():.6g} to {values.max():.6g}",
+            "deviation": values.std(),
+        }
     if column.kind == "date":
         return facts | {"values": f"{values.min()} to {values.max()}".replace(" 00:00:00", "")}
     commonest = Counter(values.iloc[:2000].dropna()).most_common(4)
@@ -62,5 +65,7 @@ def projection(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     from sklearn.decomposition import PCA
 
     padded = np.pad(features.astype(np.float64), ((0, 0), (0, max(0, 2 - features.shape[1]))))
+    if not np.ptp(padded, axis=0).any():
+        return np.zeros((len(padded), 2)), np.zeros(2)
     analysis = PCA(2, random_state=0)
     return analysis.fit_transform(padded), analysis.explained_variance_ratio_

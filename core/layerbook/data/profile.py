@@ -1,5 +1,6 @@
 """A table understood: its columns' kinds and roles, the task, and the data check."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from layerbook.data.checks.review import Review, review
 from layerbook.data.columns import Columns, column_names, passes, set_up
 from layerbook.data.kinds.column import Typed
 from layerbook.data.table import Rows, Table
-from layerbook.design.data import Data, Role, Task
+from layerbook.design.data import Data, Reading, Role, Task
 from layerbook.errors import LayerbookError, counted, quoted, unknown
 
 MOST_CLASSES = 1_000
@@ -36,6 +37,16 @@ class Profile:
             return "target"
         return "ignored" if name in self.review.reasons else "input"
 
+    def reading(self) -> Reading:
+        """Every decision about the file, the user's and the reader's."""
+        conventions = [column.convention for column in self.columns.values()]
+        marks = Counter(x.decimal for x in conventions if x.decimal).most_common(1)
+        return self.table.found.but(
+            decimal=marks[0][0] if marks else self.table.found.decimal,
+            date_order=next((x.date_order for x in conventions if x.date_order), None),
+            missing=self.table.reading.missing,
+        )
+
     def reading_notes(self) -> list[str]:
         cells = [f"'{name}': {note}" for name, x in self.columns.items() for note in x.notes]
         return self.table.account() + cells + self.row_notes
@@ -45,7 +56,12 @@ class Profile:
 
     def facts(self, name: str) -> dict[str, Any]:
         column = self.columns[name]
-        facts = {"name": name, "kind": column.kind, "role": self.role(name), "missing": column.missing}
+        facts = {
+            "name": name,
+            "kind": column.kind,
+            "role": self.role(name),
+            "missing": column.missing,
+        }
         numbers = column.numbers()
         if numbers is not None and column.missing < len(numbers):
             facts["mean"] = float(np.nanmean(numbers))
@@ -62,7 +78,12 @@ def profile(data: Data, table: Table) -> Profile:
     names = column_names(table, data)
     _check_names(data, names)
     filled = set(table.filled_names())
-    wanted = {*data.targets, *(data.inputs or ()), *(x.column for x in data.filters), data.split.column}
+    wanted = {
+        *data.targets,
+        *(data.inputs or ()),
+        *(x.column for x in data.filters),
+        data.split.column,
+    }
     columns = {
         name: set_up(table, data, name)
         for name, source in zip(names, table.names, strict=True)
@@ -72,7 +93,9 @@ def profile(data: Data, table: Table) -> Profile:
     for name in data.targets:
         kind = "category" if task == "classification" else "number"
         if columns[name].kind != kind:
-            columns[name] = set_up(table, data, name, "category" if task == "classification" else "number")
+            columns[name] = set_up(
+                table, data, name, "category" if task == "classification" else "number"
+            )
 
     notes = []
     rows = np.flatnonzero(passes(columns, data.filters, len(table)))
@@ -103,7 +126,9 @@ def labelled_rows(
             f"No row of '{file}' has a usable value of {quoted(targets)}. Choose another target or task."
         )
     if not known.all():
-        notes.append(f"Left out {counted(int((~known).sum()), 'row')} of '{file}' with no target value.")
+        notes.append(
+            f"Left out {counted(int((~known).sum()), 'row')} of '{file}' with no target value."
+        )
     return np.flatnonzero(known)
 
 
@@ -148,7 +173,9 @@ def _task(data: Data, columns: Columns) -> Task | None:
 
 def _check_target(name: str, target: Typed) -> None:
     if target.distinct < 2:
-        raise LayerbookError(f"The target '{name}' has one value only, so there is nothing to learn.")
+        raise LayerbookError(
+            f"The target '{name}' has one value only, so there is nothing to learn."
+        )
     if target.kind == "category" and target.distinct > MOST_CLASSES:
         raise LayerbookError(
             f"The target '{name}' has {target.distinct:,} classes, and the limit is "

@@ -88,7 +88,9 @@ def _stratified(
         # Every class needs a training row, which chance would not give the small ones.
         firsts = order[np.unique(strata[order], return_index=True)[1]]
         counts = np.bincount(strata)[strata[firsts]]
-        lacking = ~np.isin(strata[firsts], strata[parts == 0]) & (counts * sizes[0] < 3 * sizes.sum())
+        lacking = ~np.isin(strata[firsts], strata[parts == 0]) & (
+            counts * sizes[0] < 3 * sizes.sum()
+        )
         parts[firsts[lacking]] = 0
         order = order[parts[order] == UNPLACED]
     room = np.maximum(sizes - np.bincount(parts[parts != UNPLACED], minlength=3), 0)

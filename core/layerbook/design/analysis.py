@@ -59,6 +59,20 @@ class Analysis:
     def non_trainable(self) -> int:
         return sum(layer.non_trainable for layer in self.layers)
 
+    def table(self) -> list[dict[str, object]]:
+        return [
+            {
+                "layer": layer.name,
+                "type": layer.title,
+                "output shape": shape_text(layer.shape) if layer.shape else "",
+                "parameters": layer.trainable + layer.non_trainable,
+                "trainable": layer.trainable,
+                "non-trainable": layer.non_trainable,
+                "fed by": ", ".join(layer.sources),
+            }
+            for layer in self.layers
+        ]
+
     def program(self) -> Program:
         """Gives logits for classes, and standardised values for numbers."""
         if self.lowered is None:
@@ -77,7 +91,9 @@ def analyze(network: Network, signature: Signature) -> Analysis:
         try:
             _check_wiring(layers[name], sources)
             if all(source in results for source in sources[name]):
-                results[name] = layers[name].lower(lowering, *map(results.__getitem__, sources[name]))
+                results[name] = layers[name].lower(
+                    lowering, *map(results.__getitem__, sources[name])
+                )
         except ShapeError as error:
             analysis.errors.append(Problem(name, str(error)))
 
@@ -100,7 +116,9 @@ def _embedded_input(lowering: Lowering, signature: Signature) -> str:
         if start < position:
             parts.append(lowering.add(fixed.Slice(start=start, stop=position), rows))
         start = position + 1
-        parts.append(lowering.add(embed, lowering.add(fixed.Slice(start=position, stop=start), rows)))
+        parts.append(
+            lowering.add(embed, lowering.add(fixed.Slice(start=position, stop=start), rows))
+        )
     if start < signature.features:
         parts.append(lowering.add(fixed.Slice(start=start, stop=signature.features), rows))
     return lowering.concatenate(parts)
@@ -119,7 +137,9 @@ def _running_order(sources: dict[str, tuple[str, ...]], analysis: Analysis) -> l
 def _check_wiring(layer: AnyLayer, sources: dict[str, tuple[str, ...]]) -> None:
     names = sources[layer.name]
     if absent := [name for name in names if name != INPUT and name not in sources]:
-        raise ShapeError(f"reads from {quoted(absent)}, which is no layer. Choose its inputs again.")
+        raise ShapeError(
+            f"reads from {quoted(absent)}, which is no layer. Choose its inputs again."
+        )
     if layer.merges and len(names) < 2:
         raise ShapeError("joins two or more layers. Choose its inputs.")
     if not layer.merges and len(names) != 1:

@@ -39,6 +39,10 @@ class Reading(Value):
     missing: tuple[str, ...] | None = Field(None, title="Missing markers")
     """The cells that mean 'no value', beside blank ones. Replaces the usual markers."""
 
+    def for_another_file(self) -> Self:
+        """A test file is written as its training file is, but has its own length and sheets."""
+        return self.but(last_row=None, sheet=None)
+
 
 class Source(Value):
     """One file. A plain path stands for a source with no overrides."""
@@ -143,6 +147,26 @@ class Data(Value):
             inputs = (*kept, *names) if changes["role"] == "input" else tuple(kept)
         changed = {name: column for name, column in columns.items() if column != _UNCHANGED}
         return self.but(columns=changed, inputs=inputs)
+
+    def with_targets(self, targets: list[str]) -> Self:
+        """The task is decided anew."""
+        if tuple(targets) == self.targets:
+            return self
+        inputs = self.inputs and [name for name in self.inputs if name not in targets]
+        return self.but(targets=targets, task=None, inputs=inputs)
+
+    def restricted_to(self, file_names: list[str]) -> Self:
+        """Without the settings of columns that the file, read in a new way, no longer has."""
+        columns = {name: x for name, x in self.columns.items() if (x.source or name) in file_names}
+        names = {*file_names, *columns} - {x.source for x in columns.values()}
+        keeps_split = self.split.column is None or self.split.column in names
+        return self.but(
+            columns=columns,
+            targets=[name for name in self.targets if name in names],
+            inputs=self.inputs and ([name for name in self.inputs if name in names] or None),
+            filters=[test for test in self.filters if test.column in names],
+            split={} if keeps_split else {"method": "auto", "column": None},
+        )
 
     def renamed(self, old: str, new: str) -> Self:
         """Every setting that names the column follows."""

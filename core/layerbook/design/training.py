@@ -20,7 +20,7 @@ LOSSES: dict[Task, tuple[Loss, ...]] = {
 
 class Training(Value):
     epochs: int | None = Field(None, ge=1, le=100_000)
-    """Passes over the training rows. Left empty, it suits the table's size."""
+    """Passes over the training rows. Left empty, it suits the table, and stops early by itself."""
     batch_size: int | None = Field(None, ge=1, le=10_000_000)
     """Rows in each update. Left empty, it suits the table's size."""
     learning_rate: float = Field(0.003, gt=0, le=1e6)
@@ -40,13 +40,18 @@ class Training(Value):
     clip_norm: float | None = Field(None, gt=0, title="Gradient clipping")
     """The greatest length of a gradient. Left empty, none is clipped."""
     patience: int | None = Field(None, ge=1, le=100_000, title="Early stopping")
-    """Stop after this many epochs with no better validation loss. Left empty, run them all."""
+    """Stop after this many epochs with no better validation loss. Left empty, a number of epochs
+    that you set is run in full."""
     keep_best: bool = Field(True, title="Keep the best epoch")
     """Use the weights with the lowest validation loss, not the last ones."""
     shuffle: bool = Field(True, title="Shuffle each epoch")
     """Visit the training rows in a new order each epoch."""
     device: Literal["auto", "cpu", "gpu"] = "auto"
     """Automatic uses a GPU where there is one and the job is large enough to gain."""
+
+    def suited_to(self, task: Task | None) -> Self:
+        """Without a loss that was chosen for the other task."""
+        return self.but(loss=None) if task and self.loss and self.loss not in LOSSES[task] else self
 
     def resolved(self, task: Task, rows: int) -> Self:
         """These settings with nothing left to choose, for `rows` training rows."""
@@ -56,9 +61,12 @@ class Training(Value):
                 f"Choose {' or '.join(LOSSES[task])}, or leave it empty."
             )
         batch_size = min(rows, self.batch_size or 2 ** min(max(round(log2(rows / 64)), 5), 9))
-        epochs_for_enough_steps = ceil(8_000 / ceil(rows / batch_size))
+        steps = ceil(rows / batch_size)
+        # About 8,000 steps. Small tables get 150 epochs, but never under 2,000 steps.
+        epochs = max(min(ceil(8_000 / steps), 150), ceil(2_000 / steps), 5)
         return self.but(
             loss=self.loss or LOSSES[task][0],
             batch_size=batch_size,
-            epochs=self.epochs or min(max(epochs_for_enough_steps, 5), 150),
+            epochs=self.epochs or epochs,
+            patience=self.patience or (None if self.epochs else max(epochs // 4, 5)),
         )

@@ -60,7 +60,9 @@ class Evaluation:
             true = pd.DataFrame({"true": labels.take(truth.astype(np.intp)).array})
             answers.insert(1, "right", true["true"] == answers["prediction"])
         else:
-            true = pd.DataFrame(truth, columns=answers.columns.str.replace("prediction", "true", n=1))
+            true = pd.DataFrame(
+                truth, columns=answers.columns.str.replace("prediction", "true", n=1)
+            )
         lines = pd.Index(self.dataset.parts[part].lines, name="line")
         return pd.concat([true, answers], axis=1).set_axis(lines)
 

@@ -14,7 +14,9 @@ def class_scores(truth: Rows, probabilities: Doubles) -> Scores:
     counts = np.bincount(truth)
     recalls = np.bincount(truth, right)[counts > 0] / counts[counts > 0]
     of_truth = np.maximum(probabilities[np.arange(len(truth)), truth], np.finfo(np.float64).eps)
-    return defined(accuracy=right.mean(), balanced_accuracy=recalls.mean(), log_loss=-np.log(of_truth).mean())
+    return defined(
+        accuracy=right.mean(), balanced_accuracy=recalls.mean(), log_loss=-np.log(of_truth).mean()
+    )
 
 
 def number_scores(truth: Doubles, predictions: Doubles) -> Scores:

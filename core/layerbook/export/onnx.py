@@ -43,7 +43,9 @@ def to_onnx(model: Model) -> bytes:
     else:
         declared = [(TensorProto.DOUBLE, ["rows", width])]
     graph.node("Identity", answer, output=outputs[-1])
-    results = [helper.make_tensor_value_info(name, *x) for name, x in zip(outputs, declared, strict=True)]
+    results = [
+        helper.make_tensor_value_info(name, *x) for name, x in zip(outputs, declared, strict=True)
+    ]
     proto = helper.make_model(
         helper.make_graph(graph.nodes, "layerbook", inputs, results, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
@@ -63,7 +65,11 @@ def to_onnx(model: Model) -> bytes:
 def _facts(encoder: AnyEncoder) -> dict[str, Any]:
     facts = {"column": encoder.reader.name, "kind": encoder.kind}
     if isinstance(encoder, CategoryEncoder):
-        return facts | {"levels": encoder.levels, "missing_code": encoder.missing_code, "other_code": -1}
+        return facts | {
+            "levels": encoder.levels,
+            "missing_code": encoder.missing_code,
+            "other_code": -1,
+        }
     if isinstance(encoder, DateEncoder):
         return facts | {"cycles": encoder.cycles}
     return facts
@@ -96,7 +102,9 @@ class _Graph:
 
     def constant(self, values: Any, dtype: type[np.generic] | None = None) -> str:
         name = f"{self.prefix}constant_{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.asarray(values, dtype or self.float), name))
+        self.constants.append(
+            numpy_helper.from_array(np.asarray(values, dtype or self.float), name)
+        )
         return name
 
     def integers(self, *values: int) -> str:
@@ -105,7 +113,9 @@ class _Graph:
     def over_steps(self, operator: str, x: str, *others: str, **attributes: Any) -> str:
         """ONNX has channels before steps."""
         turned = self.node("Transpose", x, perm=[0, 2, 1])
-        return self.node("Transpose", self.node(operator, turned, *others, **attributes), perm=[0, 2, 1])
+        return self.node(
+            "Transpose", self.node(operator, turned, *others, **attributes), perm=[0, 2, 1]
+        )
 
     def step(self, step: Step, x: str, *others: str) -> str:
         node, constant = self.node, self.constant
@@ -115,7 +125,9 @@ class _Graph:
 
         match spec := step.primitive:
             case learned.Linear():
-                return node("Add", node("MatMul", x, constant(weight("kernel"))), constant(weight("bias")))
+                return node(
+                    "Add", node("MatMul", x, constant(weight("kernel"))), constant(weight("bias"))
+                )
             case learned.Convolution():
                 return self.over_steps(
                     "Conv",
@@ -140,7 +152,12 @@ class _Graph:
                 operator = "MaxPool" if spec.reduction == "max" else "AveragePool"
                 return self.over_steps(operator, x, kernel_shape=[spec.size], strides=[spec.stride])
             case fixed.Reduce():
-                return node("ReduceMax" if spec.reduction == "max" else "ReduceMean", x, axes=[1], keepdims=0)
+                return node(
+                    "ReduceMax" if spec.reduction == "max" else "ReduceMean",
+                    x,
+                    axes=[1],
+                    keepdims=0,
+                )
             case fixed.Reshape():
                 return node("Reshape", x, self.integers(0, *spec.shape))
             case fixed.Slice():
@@ -162,7 +179,9 @@ class _Graph:
             case encoding.FillCode():
                 return node("Where", node("Less", x, constant(0)), constant(spec.value), x)
             case encoding.OneHot():
-                return node("Cast", node("Equal", x, constant(range(spec.levels))), to=TensorProto.DOUBLE)
+                return node(
+                    "Cast", node("Equal", x, constant(range(spec.levels))), to=TensorProto.DOUBLE
+                )
         raise NotImplementedError(f"'{spec.op}' is never frozen")
 
     def activation(self, spec: fixed.Activate, x: str) -> str:

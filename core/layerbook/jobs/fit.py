@@ -45,7 +45,9 @@ class Fit:
         outcome = self.trainer.run(report, checkpoint)
         model = Model(self.dataset.encoding, self.program, outcome.weights)
         evaluation = evaluate(model, self.dataset)
-        return Result(self.experiment, evaluation, outcome.checkpoint, self._summary(outcome, evaluation))
+        return Result(
+            self.experiment, evaluation, outcome.checkpoint, self._summary(outcome, evaluation)
+        )
 
     def _summary(self, outcome: Outcome, evaluation: Evaluation) -> Summary:
         progress = outcome.checkpoint.progress

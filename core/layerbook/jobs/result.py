@@ -45,7 +45,9 @@ class Summary(Value):
         if self.ending == "diverged":
             kept = f"those of epoch {self.kept_epoch:,}" if self.kept_epoch else "the starting ones"
             return f"{endings['diverged']} The weights are {kept}."
-        return f"{endings[self.ending]} The weights are those of the best, epoch {self.kept_epoch:,}."
+        return (
+            f"{endings[self.ending]} The weights are those of the best, epoch {self.kept_epoch:,}."
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,20 +33,26 @@ def packed(encoding: Encoding, program: Program, weights: Weights) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         # A ZipInfo has a fixed date, so the same model gives the same bytes.
-        archive.writestr(zipfile.ZipInfo(_DESCRIPTION), description.model_dump_json(), zipfile.ZIP_DEFLATED)
+        archive.writestr(
+            zipfile.ZipInfo(_DESCRIPTION), description.model_dump_json(), zipfile.ZIP_DEFLATED
+        )
         archive.writestr(zipfile.ZipInfo(_WEIGHTS), save(weights))
     return content.getvalue()
 
 
 def unpacked(content: bytes, name: str) -> tuple[Encoding, Program, Weights]:
-    damaged = LayerbookError(f"'{name}' is not a whole Layerbook model file. Download or save it again.")
+    damaged = LayerbookError(
+        f"'{name}' is not a whole Layerbook model file. Download or save it again."
+    )
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
                 raise LayerbookError(f"'{name}' unpacks to more than 1 GB, which no model does.")
             text = archive.read(_DESCRIPTION)
             if json.loads(text)["format"] > FORMAT:
-                raise LayerbookError(f"'{name}' was saved by a newer Layerbook. Upgrade to open it.")
+                raise LayerbookError(
+                    f"'{name}' was saved by a newer Layerbook. Upgrade to open it."
+                )
             description = _Description.model_validate_json(text)
             weights = load(archive.read(_WEIGHTS))
         is_whole = _fits(description.encoding, description.program, weights)

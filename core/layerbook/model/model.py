@@ -110,7 +110,11 @@ class Model:
         for encoder in self.encoding.inputs:
             name = encoder.reader.name
             column = columns[name]
-            what = "a new or rare category" if encoder.kind == "category" else "far outside the training range"
+            what = (
+                "a new or rare category"
+                if encoder.kind == "category"
+                else "far outside the training range"
+            )
             causes.append((f"'{name}' is {what}", encoder.unfamiliar(column.values)))
             if column.unreadable is not None:
                 causes.append((f"'{name}' could not be read", column.unreadable))

@@ -9,7 +9,9 @@ import jax
 from layerbook.training.runtime import Device
 
 
-def compiled(function: Callable[..., Any], static: Hashable, device: Device, *arguments: Any) -> Any:
+def compiled(
+    function: Callable[..., Any], static: Hashable, device: Device, *arguments: Any
+) -> Any:
     """`function(static, *arguments)`, ready for any arguments of these shapes and types."""
     leaves, structure = jax.tree.flatten(arguments)
     return _compile(function, static, device, structure, tuple((x.shape, x.dtype) for x in leaves))

@@ -18,7 +18,9 @@ from layerbook.training.runtime import choose_device
 SMALL_BATCH, LARGE_BATCH = 512, 8_192
 
 
-def outputs(program: Program, weights: Weights, features: NDArray[np.float32]) -> NDArray[np.float32]:
+def outputs(
+    program: Program, weights: Weights, features: NDArray[np.float32]
+) -> NDArray[np.float32]:
     return _batched(_forward, program.structure(), [weights], [features])
 
 
@@ -35,7 +37,9 @@ def _batched(
 ) -> NDArray[np.float32]:
     count = len(rows[0])
     size = SMALL_BATCH if count <= 4 * LARGE_BATCH else LARGE_BATCH
-    batches = [[_padded(x[start : start + size], size) for x in rows] for start in range(0, count, size)]
+    batches = [
+        [_padded(x[start : start + size], size) for x in rows] for start in range(0, count, size)
+    ]
     run = compiled(function, static, choose_device("cpu"), *shared, *batches[0])
     return np.concatenate([run(*shared, *batch) for batch in batches])[:count]
 

@@ -27,7 +27,9 @@ def convolve(spec: Convolution, x: Array, kernel: Array, bias: Array) -> Array:
 
 def pool(spec: Pool, x: Array) -> Array:
     taps = _taps(x, spec.size, spec.stride)
-    return reduce(jnp.maximum, taps) if spec.reduction == "max" else reduce(jnp.add, taps) / spec.size
+    return (
+        reduce(jnp.maximum, taps) if spec.reduction == "max" else reduce(jnp.add, taps) / spec.size
+    )
 
 
 def activate(spec: Activate, x: Array) -> Array:

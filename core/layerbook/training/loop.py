@@ -97,7 +97,9 @@ class Loop:
         def step(index: Array, carry: tuple[Snapshot, Any, Array]) -> tuple[Snapshot, Any, Array]:
             now, optimizer, batches = carry
             place = index - start
-            now, optimizer, scores = self.step(now, optimizer, index, _at(chunk.rows, place), _at(chunk.learning_rates, place))
+            now, optimizer, scores = self.step(
+                now, optimizer, index, _at(chunk.rows, place), _at(chunk.learning_rates, place)
+            )
             return now, optimizer, _with(batches, place, scores)
 
         def stretch(carry: tuple[State, Log]) -> tuple[State, Log]:
@@ -118,7 +120,9 @@ class Loop:
 
         capacity = len(chunk.rows)
         log = Log(jnp.zeros((capacity, 2)), jnp.zeros((capacity, 4)))
-        return jax.lax.while_loop(lambda x: (x[0].step < stop) & (x[0].halt == RUNNING), stretch, (state, log))
+        return jax.lax.while_loop(
+            lambda x: (x[0].step < stop) & (x[0].halt == RUNNING), stretch, (state, log)
+        )
 
     def step(
         self, now: Snapshot, optimizer: Any, index: Array, rows: Array, rate: Array
@@ -127,24 +131,34 @@ class Loop:
         shares = is_real / is_real.sum()
         features = jnp.take(self.material.features, rows, axis=0, mode="clip")
         wanted = jnp.take(self.material.wanted, rows, axis=0, mode="clip")
-        learning = Learning(is_real, index.astype(jnp.uint32), self.settings.seed, self.settings.dropout_rates)
+        learning = Learning(
+            is_real, index.astype(jnp.uint32), self.settings.seed, self.settings.dropout_rates
+        )
 
         def objective(parameters: dict[str, Array]) -> tuple[Array, tuple[Array, dict[str, Array]]]:
-            network = Network(self.recipe.program, parameters | self.statistics.unpack(now.statistics))
+            network = Network(
+                self.recipe.program, parameters | self.statistics.unpack(now.statistics)
+            )
             outputs = network(features, learning)
             return (shares * self.losses(outputs, wanted)).sum(), (outputs, network.statistics())
 
         (loss, (outputs, statistics)), gradients = jax.value_and_grad(objective, has_aux=True)(
             self.parameters.unpack(now.parameters)
         )
-        update, optimizer = self.optimizer.update(self.parameters.pack(gradients, jnp), optimizer, now.parameters)
-        metric = self.metric((shares[:, None] * row_scores(self.recipe.loss, outputs, wanted)).sum(axis=0))
+        update, optimizer = self.optimizer.update(
+            self.parameters.pack(gradients, jnp), optimizer, now.parameters
+        )
+        metric = self.metric(
+            (shares[:, None] * row_scores(self.recipe.loss, outputs, wanted)).sum(axis=0)
+        )
         now = Snapshot(now.parameters - rate * update, self.statistics.pack(statistics, jnp))
         return now, optimizer, jnp.stack([loss, metric])
 
     def losses(self, outputs: Array, wanted: Array) -> Array:
         losses = row_losses(self.recipe.loss, outputs, wanted)
-        return losses * self.material.class_weights[wanted] if self.recipe.weighs_classes else losses
+        return (
+            losses * self.material.class_weights[wanted] if self.recipe.weighs_classes else losses
+        )
 
     def metric(self, mean_scores: Array) -> Array:
         """Accuracy, or the mean RMSE of the targets in their own units."""

@@ -64,7 +64,9 @@ class Network(nnx.Module):
         match spec := step.primitive:
             case learned.Linear():
                 # XLA's CPU code is fastest with one plain matrix product.
-                return self.modules[step.name](x.reshape(-1, x.shape[-1])).reshape(*x.shape[:-1], -1)
+                return self.modules[step.name](x.reshape(-1, x.shape[-1])).reshape(
+                    *x.shape[:-1], -1
+                )
             case learned.Normalize(over="batch"):
                 return _batch_normalized(self.modules[step.name], x, learning)
             case learned.Normalize():
@@ -80,7 +82,9 @@ class Network(nnx.Module):
             case fixed.Drop():
                 if learning is None:
                     return x
-                key = kernels.scrambled(kernels.scrambled(learning.seed + index * 0x10001) + learning.step)
+                key = kernels.scrambled(
+                    kernels.scrambled(learning.seed + index * 0x10001) + learning.step
+                )
                 return kernels.drop(x, learning.dropout_rates[step.name], key)
             case fixed.Pool():
                 return kernels.pool(spec, x)
@@ -106,10 +110,14 @@ def _module(step: Step, weights: dict[str, Array]) -> nnx.Module:
         common["bias_init"] = given("bias")
     match spec := step.primitive:
         case learned.Linear():
-            return nnx.Linear(len(weights["kernel"]), spec.units, kernel_init=given("kernel"), **common)
+            return nnx.Linear(
+                len(weights["kernel"]), spec.units, kernel_init=given("kernel"), **common
+            )
         case learned.Convolution():
             channels = weights["kernel"].shape[1]
-            return nnx.Conv(channels, spec.filters, spec.size, kernel_init=given("kernel"), **common)
+            return nnx.Conv(
+                channels, spec.filters, spec.size, kernel_init=given("kernel"), **common
+            )
         case learned.Embed():
             return nnx.Embed(spec.levels, spec.size, embedding_init=given("table"), **common)
     assert isinstance(spec, learned.Normalize)
@@ -126,6 +134,8 @@ def _batch_normalized(module: Any, x: Array, learning: Learning | None) -> Any:
     if learning is None:
         return module(x, use_running_average=True)
     # A plain average over the first steps, so that the starting values leave no trace.
-    module.momentum = nnx.data(jnp.minimum(STATISTICS_MOMENTUM, learning.step / (learning.step + 1)))
+    module.momentum = nnx.data(
+        jnp.minimum(STATISTICS_MOMENTUM, learning.step / (learning.step + 1))
+    )
     mask = jax.lax.broadcast_in_dim(learning.is_real, x.shape, (0,))
     return module(x, use_running_average=False, mask=mask)

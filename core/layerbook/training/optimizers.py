@@ -20,7 +20,7 @@ def direction(name: Optimizer, clips: bool, strengths: Strengths) -> Any:
     """An Optax transformation up to the learning rate. All its state starts at zero."""
     decay = optax.stateless(lambda updates, weights: updates + strengths.decay * weights)
     rules = {
-        "sgd": [],
+        "sgd": [optax.identity()],
         "momentum": [optax.trace(strengths.momentum)],
         "adam": [optax.scale_by_adam()],
         "adamw": [optax.scale_by_adam(), decay],

@@ -27,10 +27,14 @@ class History:
         points = np.concatenate([self.batches, np.column_stack([steps, batches])])
         stride = 1 << ((first_step + len(batches)) // MOST_BATCH_POINTS).bit_length()
         thinned = points[points[:, 0] % stride == 0]
-        return History(self.metric, self.steps_per_epoch, np.concatenate([self.epochs, epochs]), thinned)
+        return History(
+            self.metric, self.steps_per_epoch, np.concatenate([self.epochs, epochs]), thinned
+        )
 
     def frame(self) -> pd.DataFrame:
-        names = [f"{part} {x}" for part in ("training", "validation") for x in ("loss", self.metric)]
+        names = [
+            f"{part} {x}" for part in ("training", "validation") for x in ("loss", self.metric)
+        ]
         epochs = pd.RangeIndex(1, len(self.epochs) + 1, name="epoch")
         frame = pd.DataFrame(self.epochs, epochs, names)
         return frame if frame["validation loss"].notna().any() else frame[names[:2]]

@@ -69,11 +69,17 @@ class Trainer:
         normalizes = bool(self.statistics.weights)
         size = training.batch_size
         if normalizes and size < 3 <= len(train):
-            raise LayerbookError("Batch normalisation needs batches of 3 rows or more. Raise the batch size.")
-        self.batches = Batches(len(train), size, seed, shuffle=training.shuffle, even_out=normalizes)
+            raise LayerbookError(
+                "Batch normalisation needs batches of 3 rows or more. Raise the batch size."
+            )
+        self.batches = Batches(
+            len(train), size, seed, shuffle=training.shuffle, even_out=normalizes
+        )
         self.total_steps = training.epochs * self.batches.per_epoch
         if self.total_steps >= NEVER:
-            raise LayerbookError("That is over two billion steps. Use fewer epochs or larger batches.")
+            raise LayerbookError(
+                "That is over two billion steps. Use fewer epochs or larger batches."
+            )
         self.step_operations = 3 * size * program.operations()
         self.device = choose_device(training.device, self.step_operations)
         self.capacity = int(np.clip(131_072 // size, 1, 2_048))
@@ -105,10 +111,14 @@ class Trainer:
         while progress.step < self.total_steps and halt == loop.RUNNING and not stopped:
             length = min(length, self.capacity, self.total_steps - progress.step)
             chunk_started = perf_counter()
-            state, log = self._run_chunk(state, material, settings, self._chunk(progress.step, length))
+            state, log = self._run_chunk(
+                state, material, settings, self._chunk(progress.step, length)
+            )
             halt = np.asarray(state.halt).item()
             now = perf_counter()
-            progress = self._advanced(progress, np.asarray(state.step).item(), log, seconds_before + now - started)
+            progress = self._advanced(
+                progress, np.asarray(state.step).item(), log, seconds_before + now - started
+            )
             length = ceil(length * min(CHUNK_SECONDS / (now - chunk_started), 10))
             stopped = bool(report and report(progress))
         ending: Ending = "finished" if progress.step >= self.total_steps else "stopped"
@@ -153,19 +163,27 @@ class Trainer:
             return self.start, Progress(0, self.total_steps, 0, device_name(self.device), history)
         fresh, structure = jax.tree.flatten(self.start)
         if [np.shape(x) for x in fresh] != [x.shape for x in checkpoint.state]:
-            raise LayerbookError("That run had another network or optimiser, so it cannot go on. Train anew.")
+            raise LayerbookError(
+                "That run had another network or optimiser, so it cannot go on. Train anew."
+            )
         state: loop.State = structure.unflatten(checkpoint.state)
         if state.halt == loop.DIVERGED:
-            raise LayerbookError("A run that diverged cannot go on. Lower the learning rate and train anew.")
+            raise LayerbookError(
+                "A run that diverged cannot go on. Lower the learning rate and train anew."
+            )
         if state.halt == loop.PATIENCE_SPENT:
             state = state._replace(halt=self.start.halt, waited=self.start.waited)
-        return state, replace(checkpoint.progress, total_steps=self.total_steps, device=device_name(self.device))
+        return state, replace(
+            checkpoint.progress, total_steps=self.total_steps, device=device_name(self.device)
+        )
 
     def _chunk(self, first_step: int, length: int) -> loop.Chunk:
         rows = np.zeros((self.capacity, self.batches.size), np.int32)
         self.batches.fill(rows[:length], first_step)
         rates = np.zeros(self.capacity, np.float32)
-        rates[:length] = learning_rates(self.training, first_step + np.arange(length), self.total_steps)
+        rates[:length] = learning_rates(
+            self.training, first_step + np.arange(length), self.total_steps
+        )
         return loop.Chunk(rows, rates, np.int32(length))
 
     def _advanced(self, progress: Progress, step: int, log: loop.Log, seconds: float) -> Progress:
@@ -179,7 +197,9 @@ class Trainer:
     def _outcome(self, state: loop.State, progress: Progress, ending: Ending) -> Outcome:
         uses_kept = ending == "diverged" or (self.keeps_best and state.best_epoch > 0)
         snapshot = state.kept if uses_kept else state.now
-        weights = self.parameters.unpack(snapshot.parameters) | self.statistics.unpack(snapshot.statistics)
+        weights = self.parameters.unpack(snapshot.parameters) | self.statistics.unpack(
+            snapshot.statistics
+        )
         kept_epoch = int(state.best_epoch) if uses_kept else None
         return Outcome(weights, kept_epoch, ending, Checkpoint(progress, jax.tree.leaves(state)))
 

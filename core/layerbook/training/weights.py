@@ -23,7 +23,12 @@ def _draw(weight: Weight, random: np.random.Generator) -> NDArray[np.float64]:
         return np.full(shape, float(weight.initializer == "ones"))
     fan_in, fan_out = prod(shape[:-1]), prod(shape[:-2]) * shape[-1]
     family, distribution = weight.initializer.split("_")
-    variances = {"glorot": 2 / (fan_in + fan_out), "he": 2 / fan_in, "lecun": 1 / fan_in, "small": 0.01}
+    variances = {
+        "glorot": 2 / (fan_in + fan_out),
+        "he": 2 / fan_in,
+        "lecun": 1 / fan_in,
+        "small": 0.01,
+    }
     if distribution == "uniform":
         return random.uniform(-1, 1, shape) * sqrt(3 * variances[family])
     return random.normal(0, sqrt(variances[family]), shape)

@@ -68,7 +68,9 @@ def sentinel_findings(data: Data, columns: Columns) -> Iterator[Finding]:
                 f"{number_text(high)} in '{name}' lies far above its other values. "
                 "It may stand for 'no value'; for now it is a number.",
                 (name,),
-                Remedy("Treat as missing", {"data": data.with_columns([name], sentinels=sentinels)}),
+                Remedy(
+                    "Treat as missing", {"data": data.with_columns([name], sentinels=sentinels)}
+                ),
             )
     for value, names in taken.items():
         yield Finding(

@@ -33,7 +33,9 @@ def review(data: Data, columns: Columns) -> Review:
     """`columns` holds the rows that have a target, or all rows while none is chosen."""
     result = Review(inputs=[], split=data.split)
     for name in columns.keys() - data.targets:
-        left_out = data.column(name).role == "ignored" if data.inputs is None else name not in data.inputs
+        left_out = (
+            data.column(name).role == "ignored" if data.inputs is None else name not in data.inputs
+        )
         if left_out:
             result.reasons[name] = "you left it out"
     result.inputs = [name for name in columns if name not in (*data.targets, *result.reasons)]
@@ -94,7 +96,9 @@ def _exclude(exclusion: Exclusion, data: Data, result: Review) -> None:
         undo = Remedy("Use anyway", {"data": data.with_columns(dropped, role="input")})
         message = f"Left out {quoted(dropped)}: {exclusion.reason}."
         remedy_or_none = None if topic == "constant" else undo
-        result.findings.append(Finding(topic, message, tuple(dropped), remedy_or_none, handled=True))
+        result.findings.append(
+            Finding(topic, message, tuple(dropped), remedy_or_none, handled=True)
+        )
 
 
 def _sample(columns: Columns, names: list[str], targets: tuple[str, ...]) -> Columns:
@@ -113,7 +117,9 @@ def _sample(columns: Columns, names: list[str], targets: tuple[str, ...]) -> Col
     return {name: columns[name].take(chosen) for name in names}
 
 
-def _suspect_findings(data: Data, target: str, sample: Columns, result: Review) -> Iterator[Finding]:
+def _suspect_findings(
+    data: Data, target: str, sample: Columns, result: Review
+) -> Iterator[Finding]:
     named = {name for x in result.findings if x.topic != "missing" for name in x.columns}
     inputs = {name: sample[name] for name in result.inputs}
     for names, share in suspects(sample[target], inputs):

@@ -26,7 +26,9 @@ def merged_levels(texts: pd.Series, counts: Rows, missing: Mask) -> tuple[list[s
     labels: dict[str, str] = {}
     for index in np.argsort(-counts, kind="stable"):
         if not missing[index]:
-            is_scientific = "e" in spellings[index].lower() and plain_number(spellings[index]) is not None
+            is_scientific = (
+                "e" in spellings[index].lower() and plain_number(spellings[index]) is not None
+            )
             labels.setdefault(keys[index], keys[index] if is_scientific else spellings[index])
     order = {key: code for code, key in enumerate(sorted(labels, key=_natural))}
     codes = np.array([order.get(key, -1) for key in keys], np.intp)

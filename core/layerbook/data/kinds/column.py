@@ -137,7 +137,9 @@ class _Cells:
         is_numeral = self.numerals.is_numeral
         odd_counts = self.counts[~is_numeral & ~self.no_value]
         # 1, 2, 3, "4+" are levels, and one slip among a handful of numbers is a slip.
-        are_levels = len(self.texts) <= 12 and odd_counts.max(initial=0) > max(2, len(self.cells) / 50)
+        are_levels = len(self.texts) <= 12 and odd_counts.max(initial=0) > max(
+            2, len(self.cells) / 50
+        )
         enough = 0.6 if odd_counts.sum() == 1 else 0.8
         return self.share(is_numeral) >= enough and not are_levels and not self.numerals.are_codes()
 
@@ -159,7 +161,11 @@ class _Cells:
         mark, notes, unreadable = self.table.found.decimal, list[str](), None
         if self.cells.dtype.kind == "f":
             values = self.cells.to_numpy()
-            marked = Numerals.of(pd.Series(self.markers, dtype="str")).values(".") if self.markers else []
+            marked = (
+                Numerals.of(pd.Series(self.markers, dtype="str")).values(".")
+                if self.markers
+                else []
+            )
             values = _without(values, np.isinf(values) | np.isin(values, marked))
         else:
             mark = decimal_mark(self.table, self.name, self.numerals, self.known)
@@ -169,10 +175,14 @@ class _Cells:
             if self.numerals.is_percentage.any():
                 notes.append("Percentages are read as fractions, so 45% is 0.45.")
             values = np.where(self.no_value | np.isinf(parsed), np.nan, parsed)[self.codes]
-        sentinels = self.known.sentinels if self.known.sentinels is not None else self.sentinels(values)
+        sentinels = (
+            self.known.sentinels if self.known.sentinels is not None else self.sentinels(values)
+        )
         convention = Convention(decimal=mark, sentinels=sentinels, missing=self.markers)
         values = _without(values, np.isin(values, sentinels))
-        return Typed("number", pd.Series(values, copy=False), convention, tuple(notes), None, unreadable)
+        return Typed(
+            "number", pd.Series(values, copy=False), convention, tuple(notes), None, unreadable
+        )
 
     def sentinels(self, values: Doubles) -> tuple[float, ...]:
         """A doubtful one counts if it is beyond doubt in another column."""
@@ -181,9 +191,17 @@ class _Cells:
             return ()
         value, is_certain = candidate
         if not is_certain and "certain sentinels" not in self.table.memo:
-            columns = (typed(self.table, x, None, Convention(sentinels=())) for x in self.table.names)
-            found = (missing.sentinel_candidate(x.values.to_numpy()) for x in columns if x.kind == "number")
-            self.table.memo["certain sentinels"] = {other[0] for other in found if other and other[1]}
+            columns = (
+                typed(self.table, x, None, Convention(sentinels=())) for x in self.table.names
+            )
+            found = (
+                missing.sentinel_candidate(x.values.to_numpy())
+                for x in columns
+                if x.kind == "number"
+            )
+            self.table.memo["certain sentinels"] = {
+                other[0] for other in found if other and other[1]
+            }
         return (value,) if is_certain or value in self.table.memo["certain sentinels"] else ()
 
     def as_date(self) -> Typed:
@@ -228,11 +246,15 @@ class _Cells:
             level_numbers[codes] = number.values
             level_numbers = level_numbers[:-1]
         convention = Convention(missing=self.markers, na_is_level="NA" in levels)
-        return Typed("category", categorical(codes, levels), convention, tuple(notes), level_numbers)
+        return Typed(
+            "category", categorical(codes, levels), convention, tuple(notes), level_numbers
+        )
 
     def as_text(self) -> Typed:
         absent = missing.is_marker(self.texts, missing.CATEGORY_MARKERS, self.markers)
-        return Typed("text", self.spelled.mask(absent[self.codes]) if absent.any() else self.spelled)
+        return Typed(
+            "text", self.spelled.mask(absent[self.codes]) if absent.any() else self.spelled
+        )
 
     def report(self, failed: Mask, what: str, notes: list[str]) -> Mask | None:
         """Note the spellings that could not be read, and return their rows."""

@@ -47,6 +47,7 @@ def decimal_mark(table: Table, name: str, numerals: Numerals, known: Convention)
     if table.found.separator == ",":
         return "."
     raise Question(
+        table.name,
         f"In column '{name}' of '{table.name}', '{two_ways.iloc[0]}' could be a fraction or "
         "thousands. Which is the decimal mark?",
         "decimal",
@@ -67,10 +68,14 @@ def date_order(table: Table, name: str, dates: DateReadings, known: Convention) 
     if len(elsewhere) == 1:
         return elsewhere.pop()
     raise Question(
+        table.name,
         f"In column '{name}' of '{table.name}', '{dates.example()}' could have its day or its "
         "month first. Which is it?",
         "date_order",
-        {"Day first, as in 31/01/2024": "day_first", "Month first, as in 01/31/2024": "month_first"},
+        {
+            "Day first, as in 31/01/2024": "day_first",
+            "Month first, as in 01/31/2024": "month_first",
+        },
     )
 
 

@@ -17,7 +17,9 @@ _WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
 _YEAR_FIRST = rf"[12]\d{{3}}(?:[-/]\d\d?|[-/.]\d\d?[-/.]\d\d?{_TIME})"
 _YEAR_LAST = rf"(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}|\d\d)({_TIME})"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
-_NAMED = rf"{_WEEKDAY}(?:{_DAY}[- /]?{_MONTH}|{_MONTH}(?:[- /]{_DAY})?),?[- /]?(?:\d{{4}}|\d\d){_TIME}"
+_NAMED = (
+    rf"{_WEEKDAY}(?:{_DAY}[- /]?{_MONTH}|{_MONTH}(?:[- /]{_DAY})?),?[- /]?(?:\d{{4}}|\d\d){_TIME}"
+)
 _MONTH_YEAR = r"(\d\d?)/([12]\d{3})"
 DATE_LIKE = "|".join([_YEAR_FIRST, _YEAR_LAST, _NAMED, _MONTH_YEAR, _CLOCK])
 

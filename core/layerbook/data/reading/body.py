@@ -131,7 +131,9 @@ def _are_exact_floats(column: pd.Series) -> bool:
 def _dictionary(column: pd.Series) -> Any:
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     texts = pd.Series(distinct).astype("str").fillna("")
-    return pa.DictionaryArray.from_arrays(codes.astype(np.int32), pa.array(texts, pa.large_string()))
+    return pa.DictionaryArray.from_arrays(
+        codes.astype(np.int32), pa.array(texts, pa.large_string())
+    )
 
 
 def _joined(pieces: list[Any]) -> pd.Series:

@@ -14,5 +14,5 @@ def chosen_sheet(sheets: Sequence[str], wanted: str | None, name: str) -> str:
         raise unknown("sheet", wanted, sheets)
     if len(sheets) > 1:
         message = f"'{name}' holds several tables: {quoted(sheets)}. Which one is meant?"
-        raise Question(message, "sheet", {sheet: sheet for sheet in sheets})
+        raise Question(name, message, "sheet", {sheet: sheet for sheet in sheets})
     return sheets[0]

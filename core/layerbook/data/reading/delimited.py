@@ -83,7 +83,9 @@ def read_delimited(
         last_row=int(lines_used[-1]) if kept.any() else None,
     )
     skipped.sort(key=lambda skip: int(skip.lines[0]))
-    table = Table(name, pd.DataFrame(cells, copy=False), lines_used, reading, found, skipped, unit="line")
+    table = Table(
+        name, pd.DataFrame(cells, copy=False), lines_used, reading, found, skipped, unit="line"
+    )
     spans = np.diff(records.lines)[layout.first : stop][kept]
     table.notes += _odd_rows(table, widths[kept], usual, spans)
     return table
@@ -161,4 +163,6 @@ def _odd_rows(table: Table, widths: Rows, usual: int, spans: Rows) -> list[str]:
         "More fields than usual on {}.": widths > usual,
         "A quoted cell on {} runs over several lines, which are read as one row.": spans > 1,
     }
-    return [note.format(table.place(table.lines[rows])) for note, rows in oddities.items() if rows.any()]
+    return [
+        note.format(table.place(table.lines[rows])) for note, rows in oddities.items() if rows.any()
+    ]

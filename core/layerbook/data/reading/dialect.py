@@ -53,7 +53,9 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
 def _quote(text: str, separator: str) -> str:
     edge = re.escape(separator)
     single = re.findall(rf"(?m)(?:^|{edge})'[^'\n]*[^'\n{edge}]'(?={edge}|$)", text)
-    return "'" if '"' not in text[: text.find("'")] and len(single) > text.count('"') / 2 + 1 else '"'
+    return (
+        "'" if '"' not in text[: text.find("'")] and len(single) > text.count('"') / 2 + 1 else '"'
+    )
 
 
 def _fit(dialect: Dialect, lines: list[str]) -> float:
@@ -71,7 +73,9 @@ def _fit(dialect: Dialect, lines: list[str]) -> float:
         return 0
     # Titles and footers hold no separator, and in a short file they outnumber the data.
     split = [index for index, record in enumerate(records) if len(record) > 1]
-    inner = split[-1] - split[0] + 1 if len(full) > 1 and dialect.separator != SPACES else len(records)
+    inner = (
+        split[-1] - split[0] + 1 if len(full) > 1 and dialect.separator != SPACES else len(records)
+    )
     regular = (len(full) + 0.5 * (len(split) - len(full))) / inner
     cells = [cell for record in full[:20] for cell in record[:50]]
     clean = 1 - 0.6 * sum(bool(_UNSPLIT.search(cell[:200])) for cell in cells) / len(cells)

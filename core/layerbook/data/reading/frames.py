@@ -56,7 +56,9 @@ def read_parquet(file: IO[bytes], name: str, reading: Reading) -> Table:
         limits.check_bytes(sum(group.total_byte_size for group in groups), name)
         frame = parquet.read().to_pandas(integer_object_nulls=True)
     except (pa.ArrowException, OSError) as error:
-        raise LayerbookError(f"'{name}' is a damaged or incomplete Parquet file. Save it again.") from error
+        raise LayerbookError(
+            f"'{name}' is a damaged or incomplete Parquet file. Save it again."
+        ) from error
     return read_frame(frame, name, reading)
 
 
@@ -78,7 +80,9 @@ def read_json(text: IO[str], name: str, reading: Reading) -> Table:
 def _json_documents(text: str, name: str) -> list[Any]:
     """One document, or one on each line."""
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    is_lines = len(lines) > 1 and lines[0][1].rstrip()[-1] in "}]" and lines[1][1].lstrip()[0] in "{["
+    is_lines = (
+        len(lines) > 1 and lines[0][1].rstrip()[-1] in "}]" and lines[1][1].lstrip()[0] in "{["
+    )
     documents = []
     for number, document in lines if is_lines else [(1, text)]:
         try:
@@ -102,7 +106,9 @@ def _json_tables(document: Any) -> dict[str, list[Any]]:
     by_column = all(isinstance(value, dict) for value in values) or (
         len(lists) == len(values) and len(set(map(len, values))) == 1
     )
-    return {"": pd.DataFrame(document, dtype=object).to_dict("records") if by_column else [document]}
+    return {
+        "": pd.DataFrame(document, dtype=object).to_dict("records") if by_column else [document]
+    }
 
 
 def _flattened(record: dict[str, Any] | list[Any], prefix: str = "") -> dict[str, Any]:
@@ -110,7 +116,9 @@ def _flattened(record: dict[str, Any] | list[Any], prefix: str = "") -> dict[str
         return {f"column_{position}": cell for position, cell in enumerate(record, 1)}
     flat: dict[str, Any] = {}
     for key, cell in record.items():
-        flat |= _flattened(cell, f"{prefix}{key}.") if isinstance(cell, dict) else {prefix + key: cell}
+        flat |= (
+            _flattened(cell, f"{prefix}{key}.") if isinstance(cell, dict) else {prefix + key: cell}
+        )
     return flat
 
 

@@ -88,6 +88,10 @@ def _frame(arrays: dict[str, np.ndarray]) -> pd.DataFrame:
     columns = {}
     for stem, array in zip(stems, arrays.values(), strict=True):
         for index, column in enumerate(array.T, 1):
-            name = stem if array.shape[1] == 1 else f"{stem if len(arrays) > 1 else 'column'}_{index}"
-            columns[name] = [x if np.size(x) else None for x in column] if array.dtype == object else column
+            name = (
+                stem if array.shape[1] == 1 else f"{stem if len(arrays) > 1 else 'column'}_{index}"
+            )
+            columns[name] = (
+                [x if np.size(x) else None for x in column] if array.dtype == object else column
+            )
     return pd.DataFrame(columns)

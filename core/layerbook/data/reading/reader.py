@@ -5,7 +5,7 @@ import io
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -24,7 +24,7 @@ from layerbook.design.data import Reading
 from layerbook.design.experiment import BUNDLED
 from layerbook.errors import LayerbookError
 
-Readable = str | Path | bytes | pd.DataFrame | Table
+Readable = str | Path | bytes | pd.DataFrame | Mapping[str, Any] | Table
 
 NOT_TABLES = {
     b"\x89PNG": "a picture (PNG)",
@@ -48,12 +48,14 @@ BINARY_FORMATS: dict[bytes, Callable[[IO[bytes], str, Reading], Table]] = {
 def read(
     source: Readable, reading: Reading | None = None, name: str | None = None, **overrides: Any
 ) -> Table:
-    """Read a path, a file's bytes or a DataFrame. `overrides` are fields of `Reading`."""
+    """Read a path, a file's bytes, a DataFrame or a dict of columns.
+
+    `overrides` are fields of `Reading`."""
     reading = (reading or Reading()).but(**overrides)
     if isinstance(source, Table):
         return source
-    if isinstance(source, pd.DataFrame):
-        table = read_frame(source, name or "the table", reading)
+    if isinstance(source, pd.DataFrame | Mapping):
+        table = read_frame(pd.DataFrame(source), name or "the table", reading)
     elif isinstance(source, bytes):
         table = _read_file(io.BytesIO(source), name or "the file", reading)
     elif str(source).startswith(BUNDLED):
@@ -105,7 +107,9 @@ def _read_zip(file: IO[bytes], name: str, reading: Reading, *, unpacked: bool) -
         _refuse_nesting(name, unpacked=unpacked)
         tables = [member for member in members if _may_be_table(member)]
         # With one file inside, `sheet` is free to name a sheet of that file.
-        inner = reading if len(tables) == 1 and reading.sheet not in tables else reading.but(sheet=None)
+        inner = (
+            reading if len(tables) == 1 and reading.sheet not in tables else reading.but(sheet=None)
+        )
         member = chosen_sheet(tables, reading.sheet if len(tables) > 1 else None, name)
         if archive.getinfo(member).flag_bits & 1:
             raise LayerbookError(f"'{name}' is locked with a password. Unpack it first.")
@@ -130,7 +134,13 @@ def _refuse_nesting(name: str, *, unpacked: bool) -> None:
 def _undamaged(name: str) -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError) as error:
+    except (
+        zipfile.BadZipFile,
+        gzip.BadGzipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+    ) as error:
         raise LayerbookError(
             f"'{name}' is a damaged or incomplete workbook or archive. Save or download it again."
         ) from error

@@ -24,14 +24,20 @@ def stray_rows(
         filled += has_value
         if position >= width:
             spills |= has_value
-    commented = _where(columns[0], distinct_texts(columns[0]).str.startswith(comment)) if holds_text(columns[0]) else np.zeros(len(widths), bool)
+    commented = (
+        _where(columns[0], distinct_texts(columns[0]).str.startswith(comment))
+        if holds_text(columns[0])
+        else np.zeros(len(widths), bool)
+    )
     repeats = np.full(len(widths), len(header) > 1)
     for column, name in zip(columns, header, strict=False):
         if repeats.any():
             repeats &= holds_text(column) and _where(column, distinct_texts(column) == name)
     return {
         "empty": filled == 0,
-        "a comment": commented & ((widths != width) | (filled == 1)) & (width > 1 or commented.mean() < 0.1),
+        "a comment": commented
+        & ((widths != width) | (filled == 1))
+        & (width > 1 or commented.mean() < 0.1),
         "the header again": repeats,
         "a footer or total below the table": _footer(columns, filled, widths, width),
         TOO_MANY_FIELDS: spills,
@@ -58,14 +64,16 @@ def _footer(columns: list[pd.Series], filled: Rows, widths: Rows, width: int) ->
         if first is None or not holds_text(shown[first]):
             break
         codes = shown[first].cat.codes.to_numpy()
-        is_new = not (codes[: row] == codes[row]).any()
+        is_new = not (codes[:row] == codes[row]).any()
         has_values = any(
             is_number and is_value(cell) for is_number, cell in zip(numeric, record, strict=True)
         )
         is_misplaced = numeric[first] and is_word(record[first])
         is_apart = filled[row - 1] == 0 or widths[row] != width or is_misplaced
         is_note = not has_values and filled[row] < usual and (is_apart or filled[row] == 1)
-        is_label = is_misplaced and filled[row] <= usual / 2 and (filled[row - 1] == 0 or filled[row] <= 2)
+        is_label = (
+            is_misplaced and filled[row] <= usual / 2 and (filled[row - 1] == 0 or filled[row] <= 2)
+        )
         is_total = bool(_TOTAL.fullmatch(record[first])) and any(numeric)
         if not (is_new and (is_note or is_label or is_total or (is_misplaced and not has_values))):
             break

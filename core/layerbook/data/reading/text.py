@@ -34,7 +34,7 @@ def read_text(file: IO[bytes], name: str, reading: Reading) -> Table:
     except UnicodeError as error:
         message = f"'{name}' is not all in the character set {encoding}."
         answers = {other: other for other in ENCODINGS if other != encoding}
-        raise Question(message, "encoding", answers) from error
+        raise Question(name, message, "encoding", answers) from error
     finally:
         text.detach()
     return replace(table, found=table.found.but(encoding=encoding))

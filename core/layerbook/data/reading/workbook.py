@@ -34,7 +34,9 @@ def read_workbook(file: IO[bytes], name: str, reading: Reading) -> Table:
         ) from error
     # A cover sheet or a page of notes is no table, unless nothing else is.
     tables = [title for title, sheet in sheets.items() if sheet.height > 2 and sheet.width > 1]
-    title = chosen_sheet(list(sheets) if reading.sheet else tables or list(sheets), reading.sheet, name)
+    title = chosen_sheet(
+        list(sheets) if reading.sheet else tables or list(sheets), reading.sheet, name
+    )
     sheet = sheets[title]
     limits.check_size(sheet.height, sheet.width, name)
     text = io.StringIO()

@@ -1,0 +1,23 @@
+"""Every chart, as a Plotly figure."""
+
+from layerbook.report.figures.columns import distribution, relation, scatter
+from layerbook.report.figures.network import diagram, weights
+from layerbook.report.figures.scores import confusion, points, predicted_against_true
+from layerbook.report.figures.tables import balance, correlations, missing, projection
+from layerbook.report.figures.training import curves
+
+__all__ = [
+    "balance",
+    "confusion",
+    "correlations",
+    "curves",
+    "diagram",
+    "distribution",
+    "missing",
+    "points",
+    "predicted_against_true",
+    "projection",
+    "relation",
+    "scatter",
+    "weights",
+]

@@ -1,0 +1,57 @@
+"""Learning curves."""
+
+from typing import Any
+
+import numpy as np
+
+from layerbook.report.figures.style import PART_COLOURS, Figure, figure
+from layerbook.report.verdict import PART_WORDS
+from layerbook.training.progress import History
+
+MOST_POINTS = 1_000
+
+
+def curves(history: History, *, log: bool = False, epochs: int | None = None) -> Figure:
+    """Loss beside accuracy or RMSE. `epochs` fixes the axis while training goes on."""
+    count = len(history.epochs)
+    shown = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS)).astype(int))
+    traces: list[dict[str, Any]] = []
+    for panel, suffix in enumerate(["", "2"]):
+        lines = {
+            "mini-batch": (
+                history.batches[:, 0] / history.steps_per_epoch,
+                history.batches[:, 1 + panel],
+            )
+        }
+        looks: dict[str, dict[str, Any]] = {
+            "mini-batch": {"color": "rgba(86,180,233,0.4)", "width": 1}
+        }
+        for offset, part in enumerate(PART_COLOURS):
+            if (
+                offset < 2
+                and np.isfinite(values := history.epochs[shown, 2 * offset + panel]).any()
+            ):
+                lines[PART_WORDS[part]] = (shown + 1, values)
+                looks[PART_WORDS[part]] = {"color": PART_COLOURS[part], "width": 2.5}
+        traces += [
+            {"type": "scatter", "name": name, "legendgroup": name, "showlegend": not panel}
+            | {"x": x, "y": y, "xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "line": looks[name]}
+            | {"mode": "lines+markers" if len(x) < 15 else "lines"}
+            for name, (x, y) in lines.items()
+        ]
+    scale = {"type": "log"} if log else {"type": "linear", "rangemode": "tozero"}
+    metric = {"title": {"text": "RMSE"}, **scale}
+    if history.metric == "accuracy":
+        metric = {"title": {"text": "accuracy"}, "tickformat": ".0%"}  # type: ignore[dict-item]
+    span = {"range": [0, epochs]} if epochs else {}
+    return figure(
+        traces,
+        "epoch",
+        "loss",
+        xaxis={"domain": [0, 0.45], **span},
+        yaxis=scale,
+        xaxis2={"domain": [0.55, 1], "anchor": "y2", "title": {"text": "epoch"}, **span},
+        yaxis2={"anchor": "x2", **metric},
+        uirevision=f"curves {log}",
+        showlegend=True,
+    )

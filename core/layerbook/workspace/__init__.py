@@ -1,0 +1,1 @@
+"""Projects and runs on disk, and the workers that train them."""

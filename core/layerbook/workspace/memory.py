@@ -1,0 +1,55 @@
+"""Remembering the results of calls, so that a page or a worker repeats no work."""
+
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from threading import Lock
+from typing import Any, ParamSpec, TypeVar
+
+from layerbook.values import Value
+
+RESULTS_KEPT = 4
+"""For each function and owner."""
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_lock = Lock()
+_ownerless: dict[Hashable, Any] = {}
+
+
+def remembered(function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
+    """Results are kept on the first large argument, such as a table, and are freed with it."""
+    given = [getattr(function, "__self__", None), *arguments, *keywords.values()]
+    owner = next((x for x in given if not _is_plain(x)), None)
+    key = (
+        *keywords,
+        *(
+            x.model_dump_json() if isinstance(x, Value) else repr(x) if _is_plain(x) else id(x)
+            for x in given
+        ),
+    )
+    with _lock:
+        shelves = _ownerless if owner is None else vars(owner).setdefault("_remembered", {})
+        shelf = shelves.setdefault(getattr(function, "__func__", function), {})
+        if key in shelf:
+            shelf[key] = shelf.pop(key)
+            result: T = shelf[key][0]
+            return result
+    result = function(*arguments, **keywords)
+    with _lock:
+        # The arguments are kept too, so that no other object can take over their ids.
+        shelf[key] = (result, given)
+        while len(shelf) > RESULTS_KEPT:
+            del shelf[next(iter(shelf))]
+    return result
+
+
+def forget() -> None:
+    with _lock:
+        _ownerless.clear()
+
+
+def _is_plain(value: object) -> bool:
+    return value is None or isinstance(
+        value, Value | str | int | float | Path | tuple | list | dict | type
+    )

@@ -1,0 +1,112 @@
+"""A project: its data files named by hash, a draft experiment, and runs."""
+
+import hashlib
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock
+
+from layerbook.api import inspect, prepare
+from layerbook.data.dataset import Dataset
+from layerbook.data.profile import Profile
+from layerbook.data.reading.reader import read
+from layerbook.data.table import Table
+from layerbook.design.data import Data, Source
+from layerbook.design.experiment import BUNDLED, Experiment
+from layerbook.errors import LayerbookError
+from layerbook.files import write_atomically
+from layerbook.model.file import SUFFIX
+from layerbook.workspace.memory import remembered
+from layerbook.workspace.run import Run, RunRecord, RunWriter
+from layerbook.workspace.stored import Record
+
+
+class ProjectRecord(Record):
+    name: str
+    revision: int = 0
+    draft: Experiment | None = None
+    """None in a project that only holds an opened model file."""
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def record_file(self) -> Path:
+        return self.folder / "project.json"
+
+    @property
+    def opened_model_file(self) -> Path:
+        return self.folder / f"model{SUFFIX}"
+
+    def record(self) -> ProjectRecord:
+        return ProjectRecord.read(self.record_file)
+
+    def edit(self, revision: int, **changes: object) -> ProjectRecord:
+        """`revision` is the one that the edit was made on."""
+        with FileLock(self.folder / "lock"):
+            record = self.record()
+            if record.revision != revision:
+                raise LayerbookError(
+                    "This project was changed in another tab, so your edit was not applied. "
+                    "The page now shows the latest settings; make the edit again."
+                )
+            record = record.but(revision=revision + 1, **changes)
+            record.write(self.record_file)
+        return record
+
+    def add_file(self, name: str, content: bytes) -> Source:
+        source = Source(file=safe_name(name), sha256=hashlib.sha256(content).hexdigest())
+        path = Path(self.locate(source))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, content)
+        return source
+
+    def locate(self, source: Source) -> Path | str:
+        """Never a path outside the project, whatever the source says."""
+        if source.file.startswith(BUNDLED):
+            return source.file
+        return self.folder / "data" / str(source.sha256)[:20] / safe_name(source.file)
+
+    def table(self, source: Source) -> Table:
+        return remembered(read, self.locate(source), source.reading)
+
+    def profile(self, data: Data) -> Profile:
+        return remembered(inspect, data, self.table(data.source))
+
+    def other_tables(self, data: Data) -> dict[str, Table]:
+        return {field: self.table(x) for field, x in data.sources().items() if field != "source"}
+
+    def dataset(self, data: Data) -> Dataset:
+        return remembered(prepare, self.profile(data), **self.other_tables(data))
+
+    def runs(self) -> list[Run]:
+        """Oldest first."""
+        runs = (Run(path.parent) for path in self.folder.glob("runs/*/run.json"))
+        return sorted(runs, key=lambda run: run.number)
+
+    def run(self, number: int) -> Run:
+        return Run(self.folder / "runs" / str(number))
+
+    def start_run(self, experiment: Experiment, continues: int | None = None) -> RunWriter:
+        for number in count(max((run.number for run in self.runs()), default=0) + 1):
+            with suppress(FileExistsError):  # another process took the number first
+                self.run(number).folder.mkdir(parents=True)
+                break
+        return RunWriter(self.run(number), RunRecord(experiment=experiment, continues=continues))
+
+
+def safe_name(name: str) -> str:
+    """A file name that every system takes, with no way out of its folder."""
+    safe = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).strip(". ")
+    safe = safe.encode()[-120:].decode(errors="ignore")
+    is_device = re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", safe)
+    return f"_{safe}" if is_device or not safe else safe

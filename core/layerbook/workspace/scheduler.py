@@ -1,0 +1,134 @@
+"""One scheduler for a server. It feeds the workers, and is the writer of their runs."""
+
+import os
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Lock, Thread
+
+from layerbook.design.experiment import Experiment
+from layerbook.errors import LayerbookError
+from layerbook.training.progress import Progress
+from layerbook.workspace.project import Project
+from layerbook.workspace.run import Run, RunWriter
+from layerbook.workspace.worker import Request, Worker
+
+
+@dataclass(frozen=True)
+class _Job:
+    request: Request
+    writer: RunWriter | None = None
+    """None for a job that only compiles."""
+
+
+@dataclass
+class _Seat:
+    worker: Worker | None = None
+    job: _Job | None = None
+    last: Request | None = None
+    """Its project's data and shapes are what this worker holds."""
+
+
+class Scheduler:
+    def __init__(self, workers: int | None = None) -> None:
+        """The first worker starts at once, and the others when they are needed."""
+        self._seats = [_Seat() for _ in range(workers or min(os.cpu_count() or 1, 4))]
+        self._seats[0].worker = Worker()
+        self._lock = Lock()
+        self._queues: dict[Project, deque[_Job]] = {}
+        self._to_compile: dict[Project, Request] = {}
+        self._closed = False
+
+    def compile_ahead(self, project: Project, experiment: Experiment) -> None:
+        """Replaces the project's earlier request, if that has not begun."""
+        request = Request(project, experiment, only_compile=True)
+        with self._lock:
+            self._to_compile.pop(project, None)
+            held = [(x.last.project, x.last.experiment) for x in self._seats if x.last]
+            if (project, experiment) not in held:
+                self._to_compile[project] = request
+                self._dispatch()
+
+    def train(self, project: Project, experiment: Experiment, continuing: Run | None = None) -> Run:
+        """Asked again for a run that is under way, as by a double click, it returns that run."""
+        request = Request(
+            project, experiment, checkpoint=continuing.checkpoint() if continuing else None
+        )
+        with self._lock:
+            for job in [*self._queues.get(project, ()), *(seat.job for seat in self._seats)]:
+                if (
+                    job
+                    and job.writer
+                    and (job.request.project, job.request.experiment) == (project, experiment)
+                ):
+                    return job.writer.run
+            writer = project.start_run(experiment, continuing.number if continuing else None)
+            self._queues.setdefault(project, deque()).append(_Job(request, writer))
+            self._to_compile.pop(project, None)
+            self._dispatch()
+        return writer.run
+
+    def stop(self, project: Project, run: Run) -> None:
+        """A run that has begun keeps its weights."""
+        run.ask_to_stop()
+        with self._lock:
+            for job in list(self._queues.get(project, ())):
+                if job.writer and job.writer.run == run:
+                    self._queues[project].remove(job)
+                    job.writer.fail("Stopped before it began.")
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            workers = [seat.worker for seat in self._seats if seat.worker]
+        for worker in workers:
+            worker.close()
+
+    def _dispatch(self) -> None:
+        if self._closed:
+            return
+        for project in list(self._queues):
+            if self._queues[project] and (seat := self._seat_for(project, may_start=True)):
+                # To the back of the line, so that projects are served in turn.
+                self._queues[project] = self._queues.pop(project)
+                self._begin(seat, self._queues[project].popleft())
+        self._queues = {project: queue for project, queue in self._queues.items() if queue}
+        for project in list(self._to_compile):
+            if seat := self._seat_for(project, may_start=False):
+                self._begin(seat, _Job(self._to_compile.pop(project)))
+
+    def _seat_for(self, project: Project, *, may_start: bool) -> _Seat | None:
+        """A worker that is only compiling is worth waiting for: starting one takes longer."""
+        not_training = [x for x in self._seats if x.worker and not (x.job and x.job.writer)]
+        familiar = [x for x in not_training if x.last and x.last.project == project]
+        unstarted = [x for x in self._seats if may_start and not x.worker]
+        return next((x for x in familiar or not_training or unstarted if x.job is None), None)
+
+    def _begin(self, seat: _Seat, job: _Job) -> None:
+        if seat.worker and not seat.worker.is_alive():
+            seat.worker.close()
+            seat.worker = None
+        seat.worker = seat.worker or Worker()
+        seat.job, seat.last = job, job.request
+        Thread(target=self._see_through, args=(seat, seat.worker, job), daemon=True).start()
+
+    def _see_through(self, seat: _Seat, worker: Worker, job: _Job) -> None:
+        writer = job.writer
+
+        def report(progress: Progress) -> bool:
+            assert writer
+            with suppress(LayerbookError):  # a lost curve is no reason to lose the run
+                writer.report(progress)
+            return writer.run.should_stop()
+
+        try:
+            finished = worker.do(job.request, report)
+            if writer and finished:
+                writer.finish(finished)
+        except LayerbookError as error:
+            if writer and not self._closed:
+                writer.fail(str(error))
+        finally:
+            with self._lock:
+                seat.job = None
+                self._dispatch()

@@ -1,0 +1,131 @@
+"""A long-lived process that compiles and trains. It talks to its parent through pipes.
+
+It is a plain child process: forking hangs JAX, and `multiprocessing` would import the page again.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from queue import SimpleQueue
+from threading import Event, Thread
+from typing import IO, Any
+
+from layerbook.design.experiment import Experiment
+from layerbook.errors import LayerbookError
+from layerbook.training.progress import Checkpoint, Progress, Report
+from layerbook.workspace.project import Project
+from layerbook.workspace.run import Finished
+
+STOP = "stop"
+
+
+@dataclass(frozen=True)
+class Request:
+    project: Project
+    experiment: Experiment
+    only_compile: bool = False
+    checkpoint: Checkpoint | None = None
+
+
+class Worker:
+    """The parent's end."""
+
+    def __init__(self) -> None:
+        command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def do(self, request: Request, report: Report) -> Finished | None:
+        assert self.process.stdin and self.process.stdout
+        try:
+            _send(self.process.stdin, request)
+            while isinstance(message := pickle.load(self.process.stdout), Progress):
+                if report(message):
+                    _send(self.process.stdin, STOP)
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            self.close()
+            raise LayerbookError(
+                "The training process ended unexpectedly, perhaps out of memory. "
+                "Try a smaller network or batch."
+            ) from error
+        if isinstance(message, LayerbookError):
+            raise message
+        finished: Finished | None = message
+        return finished
+
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
+
+    def close(self) -> None:
+        self.process.kill()
+        with suppress(OSError), self.process:  # leaving closes the pipes and waits
+            pass
+
+
+def serve() -> None:
+    # Whatever a library prints must not end up among the messages.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(5)  # pages come first
+    requests, stop = SimpleQueue[Request](), Event()
+
+    def report(progress: Progress) -> bool:
+        _send(replies, progress)
+        return stop.is_set()
+
+    handle = _handler()
+    Thread(target=_listen, args=(requests, stop), daemon=True).start()
+    while True:
+        _send(replies, handle(requests.get(), report))
+
+
+def _listen(requests: SimpleQueue[Request], stop: Event) -> None:
+    try:
+        while True:
+            message = pickle.load(sys.stdin.buffer)
+            if message == STOP:
+                stop.set()
+            else:
+                stop.clear()
+                requests.put(message)
+    finally:
+        os._exit(0)  # the server has gone, and no worker may outlive it
+
+
+def _handler() -> Callable[[Request, Report], Finished | LayerbookError | None]:
+    from layerbook.jobs.fit import Fit  # only the worker pays for importing JAX
+    from layerbook.training.runtime import choose_device
+
+    choose_device("auto")
+
+    def handle(request: Request, report: Report) -> Finished | LayerbookError | None:
+        try:
+            fit = Fit(request.experiment, request.project.dataset(request.experiment.data))
+            if request.only_compile:
+                fit.compile_scoring()
+                return None
+            result = fit.run(report, request.checkpoint)
+            return Finished(
+                result.experiment, result.summary, result.model.to_bytes(), result.checkpoint
+            )
+        except LayerbookError as error:
+            return error
+        except Exception as error:
+            traceback.print_exc()
+            return LayerbookError(
+                f"Training failed with {type(error).__name__}. The server's log has more."
+            )
+
+    return handle
+
+
+def _send(pipe: IO[bytes], message: Any) -> None:
+    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()

@@ -1,0 +1,3 @@
+from layerbook_dashboard.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,113 @@
+"""The notebook: a page is a column of numbered cells, each of which runs and prints its Python."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any, ParamSpec, TypeVar
+
+import streamlit as st
+
+from layerbook.errors import LayerbookError, Question
+from layerbook.report.python import python, python_call
+from layerbook.workspace.memory import remembered
+from layerbook_dashboard import session
+from layerbook_dashboard.text import literal
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """A user's mistake ends the page, or the block, with its message."""
+    try:
+        yield
+    except LayerbookError as error:
+        message = error.message if isinstance(error, Question) else error
+        st.error(literal(message), icon=":material/error:")
+
+
+class Notebook:
+    """One page of the open project. Making it draws the page's heading."""
+
+    def __init__(self, title: str, question: str) -> None:
+        self.record = session.shown_record()
+        self._numbers = count(1)
+        self._variables: dict[str, object] = {}
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.title(title, anchor=False, width="content")
+            st.markdown(f":gray[**{literal(self.record.name)}** · {question}]", width="stretch")
+            can_undo = bool(st.session_state.get("undo"))
+            st.button(
+                "Undo",
+                icon=":material/undo:",
+                type="tertiary",
+                disabled=not can_undo,
+                on_click=session.undo,
+            )
+            presenting = st.toggle(
+                "Present", key="presenting", persist_state="session", help="Hide settings and code"
+            )
+        self.editing = not presenting
+
+    def know(self, **variables: object) -> None:
+        """Values that cells on earlier pages have made."""
+        self._variables |= variables
+
+    def names(self) -> dict[int, str]:
+        return {id(value): name for name, value in self._variables.items()}
+
+    @contextmanager
+    def cell(self, title: str) -> Iterator["Cell"]:
+        """After a user's mistake the cell shows it, and the page ends."""
+        cell, finished = Cell(self), False
+        with st.container(border=True):
+            st.subheader(f":gray[\\[{next(self._numbers)}\\]]&ensp;{title}", anchor=False)
+            with errors_shown():
+                yield cell
+                finished = True
+            if self.editing and cell.code:
+                with st.expander("Python", type="compact"):
+                    st.code("\n".join(cell.code))
+        if not finished:
+            st.stop()
+
+
+class Cell:
+    def __init__(self, notebook: Notebook) -> None:
+        self.notebook = notebook
+        self.code: list[str] = []
+
+    def define(self, name: str, value: T) -> T:
+        names = {key: known for key, known in self.notebook.names().items() if key != id(value)}
+        self.code.append(f"{name} = {python(value, names)}")
+        self.notebook.know(**{name: value})
+        return value
+
+    def run(
+        self, name: str | None, function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs
+    ) -> T:
+        """Call the public API, and keep the result as the variable `name`."""
+        self.print(name, function, *arguments, **keywords)
+        with st.spinner("Working"):
+            result = remembered(function, *arguments, **keywords)
+        if name:
+            self.notebook.know(**{name: result})
+        return result
+
+    def print(
+        self, name: str | None, function: Callable[..., Any], *arguments: Any, **keywords: Any
+    ) -> None:
+        """For a call that runs elsewhere: in a worker, or when a download is asked for."""
+        call = python_call(function, arguments, keywords, self.notebook.names())
+        self.code.append(f"{name} = {call}" if name else call)
+
+    def chart(self, function: Callable[P, Any], *arguments: P.args, **keywords: P.kwargs) -> None:
+        show_chart(self.run(None, function, *arguments, **keywords), function.__name__)
+
+
+def show_chart(figure: Any, key: str) -> None:
+    config = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
+    st.plotly_chart(
+        figure, key=f"chart {key}", config=config, alt=f"Chart: {key.replace('_', ' ')}"
+    )

@@ -1,0 +1,39 @@
+"""The command line. A command imports what it needs only when it runs."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from layerbook.errors import LayerbookError, Question
+from layerbook_dashboard.cli.options import parser, settling_options
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        if options.command is None:
+            from layerbook_dashboard.server import serve
+
+            serve(options.host, options.port, open_browser=not options.no_browser)
+        else:
+            from layerbook_dashboard.cli import commands
+
+            getattr(commands, options.command)(options)
+        sys.stdout.flush()
+    except LayerbookError as error:
+        message = (
+            f"{error.message} Pass {settling_options(error)}."
+            if isinstance(error, Question)
+            else error
+        )
+        print(f"layerbook: {message}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0

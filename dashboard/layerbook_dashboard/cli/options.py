@@ -1,0 +1,123 @@
+"""The command line's grammar."""
+
+import shlex
+from argparse import ArgumentParser
+from importlib.metadata import version
+
+from layerbook.errors import Question
+
+SEPARATOR_NAMES = {
+    "tab": "\t",
+    "\\t": "\t",
+    "space": " ",
+    "comma": ",",
+    "semicolon": ";",
+    "bar": "|",
+}
+
+
+def parser() -> ArgumentParser:
+    root = ArgumentParser("layerbook", description="With no command, open the dashboard.")
+    root.add_argument("--version", action="version", version=f"layerbook {version('layerbook')}")
+    root.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8501")
+    root.add_argument("--host", default="127.0.0.1", metavar="H", help="a loopback address")
+    root.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    commands = root.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> ArgumentParser:
+        return commands.add_parser(
+            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
+        )
+
+    inspect = command("inspect", "show how a file is read, and the data check")
+    inspect.add_argument("file")
+    _add_data_options(inspect)
+    _add_reading_options(inspect)
+
+    example = command("example", "run a reference job")
+    example.add_argument("name", help="gearbox, iris-mlp, iris-conv or eleven-points")
+    _add_run_options(example)
+
+    train = command("train", "train a network on a data file, or repeat an experiment file")
+    train.add_argument("file", help="a table with --target, or an experiment's JSON")
+    train.add_argument("--test", metavar="FILE", help="the test rows, in a file of their own")
+    train.add_argument("--validation", metavar="FILE", help="likewise the validation rows")
+    train.add_argument(
+        "--network", metavar="NAME|FILE", help="a ready network, or a network's JSON"
+    )
+    _add_run_options(train)
+    _add_data_options(train)
+    _add_reading_options(train)
+
+    predict = command("predict", "write a file's rows with their predictions, as CSV")
+    predict.add_argument("model")
+    predict.add_argument("file")
+    _add_reading_options(predict)
+
+    export = command("export", "write a model in another format")
+    export.add_argument("model")
+    export.add_argument("--format", choices=["onnx"], required=True)
+    export.add_argument("--out", metavar="DIR", required=True)
+
+    for sub in (train, predict):
+        sub.add_argument(
+            "--by-position", action="store_true", help="match columns by order, not name"
+        )
+    for sub in (inspect, example, train):
+        sub.add_argument(
+            "--json", action="store_true", help="print one JSON object and nothing else"
+        )
+    return root
+
+
+def _add_run_options(sub: ArgumentParser) -> None:
+    add = sub.add_argument_group("training").add_argument
+    add("--seed", type=int, metavar="N", help="decides the split and the starting weights")
+    add("--epochs", type=int, metavar="N")
+    add("--budget", type=float, metavar="SECONDS", help="stop training after this long")
+    add("--device", choices=["auto", "cpu", "gpu"])
+    add("--out", metavar="MODEL", help="save the model here")
+
+
+def _add_data_options(sub: ArgumentParser) -> None:
+    add = sub.add_argument_group("columns").add_argument
+    add("--target", action="append", metavar="COL", help="the column to predict; repeatable")
+    add("--task", choices=["classification", "regression"])
+    add("--inputs", metavar="A,B", help="use exactly these, whatever the data check finds")
+    add("--group", metavar="COL", help="keep rows with the same value on one side of the split")
+    add("--time", metavar="COL", help="split in this column's order")
+    pair = {"action": "append", "nargs": 2, "default": []}
+    add("--kind", metavar=("COL", "KIND"), help="number, category, date or text", **pair)  # type: ignore[arg-type]
+    add("--label", metavar=("OLD", "NEW"), help="rename a class of the target", **pair)  # type: ignore[arg-type]
+    add(
+        "--keep-sentinels", action="store_true", help="never take a number such as -999 for missing"
+    )
+
+
+def _add_reading_options(sub: ArgumentParser) -> None:
+    add = sub.add_argument_group("reading (found automatically unless given)").add_argument
+    add(
+        "--separator",
+        type=lambda name: SEPARATOR_NAMES.get(name, name),
+        help="a character, tab or space",
+    )
+    add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
+    add("--header-row", type=int, metavar="N", help="the line of the names, from 1; 0 for none")
+    add("--first-row", type=int, metavar="N", help="the first line of data")
+    add("--last-row", type=int, metavar="N", help="the last line of data")
+    add("--sheet", metavar="NAME", help="a workbook's sheet, a zip's file or a MATLAB table")
+    add("--encoding", metavar="NAME", help="the character set")
+    add("--date-order", choices=["day_first", "month_first"])
+    add("--missing", action="append", metavar="TEXT", help="a missing marker; repeatable")
+
+
+def settling_options(question: Question) -> str:
+    """The options that answer a question, as they are typed."""
+    flag = "--label" if question.setting == "labels" else f"--{question.setting.replace('_', '-')}"
+
+    def words(answer: object) -> list[str]:
+        if isinstance(answer, dict):
+            return [str(word) for pair in answer.items() for word in pair]
+        return [] if answer is True else [str(answer)]
+
+    return " or ".join(shlex.join([flag, *words(answer)]) for answer in question.answers.values())

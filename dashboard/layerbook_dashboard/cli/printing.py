@@ -1,0 +1,59 @@
+"""Results as text for a terminal."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pandas as pd
+from tqdm import tqdm
+
+import layerbook as lb
+from layerbook.errors import counted
+from layerbook.report.verdict import figure
+from layerbook.training.progress import Progress, Report
+
+
+def inspection(profile: lb.Profile) -> str:
+    table = profile.table
+    columns = pd.DataFrame([profile.facts(name) for name in profile.columns])
+    found = profile.reading().model_dump(exclude_none=True)
+    heading = f"{table.name}: {counted(len(table), 'row')}, {counted(len(columns), 'column')}"
+    return _paragraphs(
+        f"{heading}; {profile.task}" if profile.task else heading,
+        ", ".join(f"{name.replace('_', ' ')} {value!r}" for name, value in found.items()),
+        _table(columns.drop(columns="reason", errors="ignore")),
+        "\n".join(profile.notes()),
+    )
+
+
+def result(trained: lb.Result) -> str:
+    summary = trained.summary
+    return _paragraphs(
+        lb.verdict(trained.evaluation),
+        _table(trained.evaluation.table()),
+        "\n".join(summary.notes),
+        f"{summary.parameters:,} parameters on the {summary.device}: {summary.seconds.compile:.2f} s "
+        f"to compile, {summary.seconds.train:.2f} s to train.",
+    )
+
+
+@contextmanager
+def progress_bar(budget: float | None) -> Iterator[Report]:
+    """On standard error, and only if that is a terminal."""
+    with tqdm(unit=" steps", disable=None, leave=False, delay=0.3) as bar:
+
+        def report(progress: Progress) -> bool:
+            bar.total = progress.total_steps
+            bar.update(progress.step - bar.n)
+            return budget is not None and progress.seconds >= budget
+
+        yield report
+
+
+def _table(frame: pd.DataFrame) -> str:
+    return frame.to_string(index=False, na_rep="", float_format=figure)
+
+
+def _paragraphs(*texts: str) -> str:
+    """Control characters in the user's text would command the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", "\n\n".join(filter(None, texts)))

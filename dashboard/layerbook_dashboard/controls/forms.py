@@ -1,0 +1,99 @@
+"""Widgets made from a value's schema, so a bound, a default and a help text are written once."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import streamlit as st
+
+from layerbook.values import Value
+from layerbook_dashboard.text import literal, words
+
+
+def bound(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
+    """Arguments for a widget that shows `value`, which lives in the draft and not in the widget."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+
+def form(
+    value: Value,
+    fields: Sequence[str],
+    set_field: Callable[[str, Any], object],
+    key: str,
+    *,
+    across: int = 4,
+    choices: Mapping[str, Sequence[Any]] | None = None,
+    placeholders: Mapping[str, object] | None = None,
+) -> None:
+    """`placeholders` say what an empty field comes to."""
+    for start in range(0, len(fields), across):
+        for place, name in zip(
+            st.columns(across, vertical_alignment="bottom"), fields[start:], strict=False
+        ):
+            with place:
+                field(
+                    value,
+                    name,
+                    set_field,
+                    key,
+                    (choices or {}).get(name),
+                    (placeholders or {}).get(name),
+                )
+
+
+def field(
+    value: Value,
+    name: str,
+    set_field: Callable[[str, Any], object],
+    key: str,
+    choices: Sequence[Any] | None = None,
+    placeholder: object = None,
+) -> None:
+    schema = _schema(type(value))[name]
+    optional = "anyOf" in schema
+    schema = schema | schema.get("anyOf", [{}])[0]
+    label = type(value).model_fields[name].title or name.replace("_", " ").capitalize()
+    current, key = getattr(value, name), f"{key} {name}"
+    about: dict[str, Any] = {
+        "help": literal(schema["description"]) if "description" in schema else None
+    }
+
+    def change(new: Any) -> None:
+        if new is not None or optional:
+            set_field(name, None if new == "" and optional else new)
+
+    if schema["type"] == "boolean":
+        st.toggle(label, **about, **bound(key, current, change))
+        return
+    about["placeholder"] = "automatic" if placeholder is None else str(placeholder)
+    if choices is not None or "enum" in schema:
+        options = schema["enum"] if choices is None else choices
+        show = words if "enum" in schema else str
+        st.selectbox(
+            label, options, None if optional else 0, show, **about, **bound(key, current, change)
+        )
+    elif schema["type"] == "integer":
+        st.number_input(
+            label, *_bounds(schema, int), None, 1, **about, **bound(key, current, change)
+        )
+    elif schema["type"] == "number":
+        step = 0.05 if schema.get("maximum", 2) <= 1 else 0.001
+        st.number_input(
+            label, *_bounds(schema, float), None, step, "%g", **about, **bound(key, current, change)
+        )
+    else:
+        st.text_input(label, **about, **bound(key, current or "", change))
+
+
+@cache
+def _schema(kind: type[Value]) -> dict[str, dict[str, Any]]:
+    return dict(kind.model_json_schema()["properties"])
+
+
+def _bounds(schema: Mapping[str, Any], kind: type) -> tuple[Any, Any]:
+    """The value's own validation still has the last word on exclusive bounds."""
+    limits = (schema.get(x, schema.get(f"exclusive{x.title()}")) for x in ("minimum", "maximum"))
+    low, high = (None if limit is None else kind(limit) for limit in limits)
+    return low, high

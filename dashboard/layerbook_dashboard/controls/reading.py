@@ -1,0 +1,91 @@
+"""How a file is read: every decision shown, each open to an override."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+import layerbook as lb
+from layerbook.errors import LayerbookError, Question
+from layerbook_dashboard.controls.forms import bound, field
+from layerbook_dashboard.text import literal, words
+
+_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "spaces", ":": "colon"}
+
+Setter = Callable[[str, Any], object]
+
+
+def reading_form(
+    reading: lb.Reading,
+    table: lb.Table | None,
+    found: lb.Reading | None,
+    set_field: Setter,
+    key: str,
+) -> None:
+    """`found` fills the fields that the user has left to the reader."""
+    found = found or (table.found if table else lb.Reading())
+    places = iter([*st.columns(3), *st.columns(3), *st.columns(3)])
+
+    def said(name: str) -> str:
+        decided = getattr(found, name)
+        names: dict[Any, str] = (
+            _SEPARATORS if name == "separator" else {".": "full stop", ",": "comma", 0: "none"}
+        )
+        return "automatic" if decided is None else f"found: {names.get(decided) or words(decided)}"
+
+    next(places).selectbox(
+        "Separator",
+        list(dict.fromkeys([*_SEPARATORS, *filter(None, [reading.separator])])),
+        None,
+        lambda mark: _SEPARATORS.get(mark, mark),
+        placeholder=said("separator"),
+        accept_new_options=True,
+        **bound(f"{key} separator", reading.separator, partial(set_field, "separator")),
+    )
+    sheets = list(dict.fromkeys([*(table.sheets if table else ()), *filter(None, [reading.sheet])]))
+    for name in (
+        "decimal",
+        "encoding",
+        "header_row",
+        "first_row",
+        "last_row",
+        "date_order",
+        "sheet",
+    ):
+        with next(places):
+            field(reading, name, set_field, key, sheets if name == "sheet" else None, said(name))
+    next(places).multiselect(
+        "Missing markers",
+        reading.missing or (),
+        placeholder="usual: NA, n/a, ?, #N/A, …",
+        accept_new_options=True,
+        help=lb.Reading.model_fields["missing"].description,
+        **bound(
+            f"{key} missing",
+            list(reading.missing or ()),
+            lambda new: set_field("missing", new or None),
+        ),
+    )
+
+
+@contextmanager
+def questions_asked(
+    answer: Callable[[str, Any, str], object], instead: Callable[[], object] = lambda: None
+) -> Iterator[None]:
+    """A question ends the page with a button for each answer. After any error, `instead` is drawn."""
+    try:
+        yield
+    except Question as question:
+        st.warning(literal(question.message), icon=":material/help:")
+        with st.container(horizontal=True):
+            for wording, value in question.answers.items():
+                st.button(
+                    literal(wording), on_click=answer, args=(question.setting, value, question.file)
+                )
+        instead()
+        st.stop()
+    except LayerbookError:
+        instead()
+        raise

@@ -1,0 +1,77 @@
+"""Choosing a run, and following one."""
+
+import streamlit as st
+
+import layerbook as lb
+from layerbook.report.verdict import figure
+from layerbook.workspace.run import Run
+from layerbook_dashboard import navigation, session
+from layerbook_dashboard.cells import show_chart
+from layerbook_dashboard.controls.forms import bound
+from layerbook_dashboard.text import score_name, words
+
+REDRAW_SECONDS = 0.35
+MOST_LISTED = 100
+
+
+def pick_run(runs: list[Run]) -> Run | None:
+    chosen = session.chosen_run(runs)
+    if chosen and len(runs) > 1:
+        listed = {run.number: run for run in [*reversed(runs[-MOST_LISTED:]), chosen]}
+        choice = bound(
+            "run choice", chosen.number, lambda number: session.choose_run(listed[number])
+        )
+        st.selectbox(
+            "Run",
+            listed,
+            format_func=lambda n: _label(listed[n]),
+            width=440,
+            label_visibility="collapsed",
+            **choice,
+        )
+    return chosen
+
+
+def finished_run() -> Run:
+    runs = session.project().runs()
+    run = pick_run([run for run in runs if run.model_file.exists() and run.record().summary])
+    if run is None:
+        is_training = any(run.status() == "active" for run in runs)
+        navigation.needs(
+            "Training is still under way." if is_training else "Train a network first.", "Train"
+        )
+    return run
+
+
+def _label(run: Run) -> str:
+    record = run.record()
+    label = f"Run {run.number}: {', '.join(record.experiment.data.targets)}"
+    if record.summary is None:
+        return label
+    part = "validation" if "validation" in record.summary.metrics else "train"
+    scores = record.summary.metrics[part]  # type: ignore[index]
+    name = "accuracy" if "accuracy" in scores else "rmse"
+    return f"{label}, {record.summary.epochs:,} epochs, {words(part)} {score_name(name)} {figure(scores[name], 3)}"
+
+
+@st.fragment(run_every=REDRAW_SECONDS)
+def follow(run: Run, *, log: bool) -> None:
+    if run.status() != "active":
+        st.rerun()
+    progress = run.progress()
+    if progress is None:
+        st.progress(0, "Starting: waiting for a worker, and compiling")
+        st.container(height=340, border=False)
+        return
+    left = f"about {_duration(progress.seconds_left)} left"
+    status = (
+        f"Epoch {progress.epoch:,} of {progress.total_epochs:,} on the {progress.device}, {left}"
+    )
+    st.progress(
+        min(progress.step / progress.total_steps, 1), "Stopping" if run.should_stop() else status
+    )
+    show_chart(lb.figures.curves(progress.history, log=log), "curves")
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"

@@ -1,0 +1,156 @@
+"""One visitor's place: the open project and run. All else is in the workspace on disk."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import streamlit as st
+
+import layerbook as lb
+from layerbook.errors import LayerbookError, Question
+from layerbook.workspace.project import Project, ProjectRecord
+from layerbook.workspace.run import Run
+from layerbook.workspace.workspace import Workspace
+from layerbook_dashboard import navigation, services
+from layerbook_dashboard.text import literal
+
+Change = Callable[[lb.Experiment], lb.Experiment]
+
+UNDO_STEPS = 50
+
+
+def follow_address() -> None:
+    """A reload starts with the address alone, and a page change with the state alone."""
+    for name in ("project", "run"):
+        st.session_state.setdefault(name, st.query_params.get(name))
+    place = {name: st.session_state[name] for name in ("project", "run") if st.session_state[name]}
+    if st.query_params.to_dict() != place:
+        st.query_params.from_dict(place)
+    for message in st.session_state.pop("refusals", []):
+        st.toast(literal(message), icon=":material/error:", duration="long")
+
+
+def open_project(project: Project, page: navigation.PageName) -> NoReturn:
+    """Nothing chosen for the last project carries over."""
+    close_project()
+    st.session_state["project"] = project.id
+    st.switch_page(navigation.script(page))
+
+
+def close_project() -> None:
+    st.session_state.clear()
+    st.session_state.update(project=None, run=None)
+
+
+def project() -> Project:
+    if not st.session_state["project"]:
+        navigation.needs("No project is open. Upload a table or pick an example.", "Projects")
+    try:
+        return Workspace().project(st.session_state["project"])
+    except LayerbookError as error:
+        navigation.needs(literal(error), "Projects")
+
+
+def shown_record() -> ProjectRecord:
+    """The project as this page shows it. Edits count as made on this revision."""
+    record = project().record()
+    st.session_state["revision"] = record.revision
+    return record
+
+
+def draft() -> lb.Experiment:
+    experiment = project().record().draft
+    if experiment is None:
+        navigation.needs("This project holds a model file, but no data to train on.", "Use")
+    return experiment
+
+
+def dataset(data: lb.Data) -> lb.Dataset:
+    if not data.targets:
+        navigation.needs("Choose the column to predict first.", "Data")
+    try:
+        with st.spinner("Preparing the data"):
+            return project().dataset(data)
+    except LayerbookError as error:
+        navigation.needs(literal(error.message if isinstance(error, Question) else error), "Data")
+
+
+@contextmanager
+def refusals_shown() -> Iterator[None]:
+    """For callbacks, which run before the page and so cannot draw on it."""
+    try:
+        yield
+    except LayerbookError as error:
+        st.session_state.setdefault("refusals", []).append(str(error))
+
+
+def edit(change: Change) -> None:
+    with refusals_shown():
+        before = draft()
+        if (after := change(before)) != before:
+            _save(after)
+            st.session_state["undo"] = [*st.session_state.get("undo", []), before][-UNDO_STEPS:]
+
+
+def edit_data(change: Callable[[lb.Data], lb.Data]) -> None:
+    """An edit that leaves the table unreadable is refused, with the reason."""
+
+    def checked(experiment: lb.Experiment) -> lb.Experiment:
+        data = change(experiment.data)
+        try:
+            data = data.restricted_to(project().table(data.source).names)
+            task = project().profile(data).task
+        except Question:
+            return experiment.but(data=data)
+        return experiment.but(data=data, training=experiment.training.suited_to(task))
+
+    edit(checked)
+
+
+def setter(*path: str) -> Callable[[str, Any], None]:
+    """Sets one field of the value that `path` leads to in the draft."""
+
+    def set_field(field: str, value: Any) -> None:
+        change = {field: value}
+        for name in reversed(path):
+            change = {name: change}
+        if "data" in change:
+            edit_data(lambda data: data.but(**change["data"]))
+        else:
+            edit(lambda experiment: experiment.but(**change))
+
+    return set_field
+
+
+def undo() -> None:
+    with refusals_shown():
+        if history := st.session_state.get("undo"):
+            _save(history.pop())
+
+
+def _save(experiment: lb.Experiment) -> None:
+    try:
+        record = project().edit(st.session_state["revision"], draft=experiment)
+    except LayerbookError:
+        st.session_state["undo"] = []  # going back would now undo the other tab's work
+        raise
+    st.session_state["revision"] = record.revision
+
+
+def chosen_run(runs: list[Run]) -> Run | None:
+    """The one that the address names, or else the latest."""
+    named = (run for run in runs if str(run.number) == st.session_state["run"])
+    return next(named, runs[-1] if runs else None)
+
+
+def choose_run(run: Run) -> None:
+    st.session_state["run"] = str(run.number)
+
+
+def start_training(experiment: lb.Experiment | None = None, continuing: Run | None = None) -> None:
+    with refusals_shown():
+        choose_run(services.scheduler().train(project(), experiment or draft(), continuing))
+
+
+def compile_ahead(experiment: lb.Experiment) -> None:
+    services.scheduler().compile_ahead(project(), experiment)

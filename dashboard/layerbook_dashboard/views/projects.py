@@ -1,0 +1,90 @@
+"""The first screen: upload, examples and recent projects."""
+
+import streamlit as st
+
+import layerbook as lb
+from layerbook.design.experiment import example_names
+from layerbook.errors import LayerbookError, counted
+from layerbook.model.file import SUFFIX
+from layerbook.workspace.project import Project
+from layerbook.workspace.workspace import Workspace
+from layerbook_dashboard import session
+from layerbook_dashboard.cells import errors_shown
+from layerbook_dashboard.text import literal
+
+RECENT = 8
+
+workspace = Workspace()
+
+
+def start_from(name: str, content: bytes) -> None:
+    with errors_shown():
+        if name.endswith(SUFFIX):
+            session.open_project(workspace.create_from_model(name, content), "Use")
+        session.open_project(workspace.create_from_file(name, content), "Data")
+
+
+def delete(project: Project) -> None:
+    with session.refusals_shown():
+        workspace.delete(project)
+        if st.session_state["project"] == project.id:
+            session.close_project()
+
+
+def project_row(project: Project) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", border=True):
+        try:
+            record = project.record()
+        except LayerbookError as error:
+            st.markdown(literal(error), width="stretch")
+        else:
+            holds = counted(len(project.runs()), "run") if record.draft else "a model file"
+            when = f"{record.created.astimezone():%d %b %Y, %H:%M}"
+            st.markdown(
+                f"**{literal(record.name)}** &ensp; :gray[{holds} · {when}]", width="stretch"
+            )
+            if st.button("Open", f"open {project.id}"):
+                session.open_project(project, "Data" if record.draft else "Use")
+        with st.popover("Delete", key=f"ask {project.id}"):
+            st.text("Its data, runs and models go for good.")
+            st.button(
+                "Delete this project",
+                f"delete {project.id}",
+                type="primary",
+                on_click=delete,
+                args=(project,),
+            )
+
+
+st.title("Layerbook", anchor=False)
+st.markdown("From a table to a trained neural network, with a score that you can trust.")
+
+with st.container(border=True):
+    st.subheader("Start with your data", anchor=False)
+    formats = (
+        "CSV or other text, Excel, ods, Parquet, JSON, ARFF, MATLAB, or a saved Layerbook model"
+    )
+    if upload := st.file_uploader(formats):
+        start_from(upload.name, upload.getvalue())
+    with (
+        st.expander("Or paste cells from a spreadsheet", type="compact"),
+        st.form("paste", border=False),
+    ):
+        pasted = st.text_area("Cells, with their header row")
+        if st.form_submit_button("Use these cells") and pasted.strip():
+            start_from("pasted.txt", pasted.encode())
+
+st.subheader("Or try an example", anchor=False)
+names = example_names()
+for place, name in zip(st.columns(len(names), border=True), names, strict=True):
+    example = lb.example(name)
+    with place.container(height="stretch", vertical_alignment="distribute"):
+        st.markdown(f"**{example.title}**  \n:gray[{example.description}]")
+        if st.button("Open example", f"example {name}", width="stretch"):
+            session.open_project(workspace.create_from_experiment(example), "Data")
+
+if projects := workspace.projects():
+    st.subheader("Recent projects", anchor=False)
+    show_all = len(projects) > RECENT and st.toggle(f"Show all {len(projects)}")
+    for project in projects if show_all else projects[:RECENT]:
+        project_row(project)

@@ -1,0 +1,168 @@
+"""Is it learning?"""
+
+import streamlit as st
+
+import layerbook as lb
+from layerbook.design.training import LOSSES
+from layerbook.workspace.run import Run
+from layerbook_dashboard import navigation, services, session
+from layerbook_dashboard.cells import Notebook, show_chart
+from layerbook_dashboard.controls import runs
+from layerbook_dashboard.controls.forms import field, form
+from layerbook_dashboard.text import literal, score_name, words
+
+book = Notebook("Train", "Is it learning?")
+project, experiment = session.project(), session.draft()
+dataset = session.dataset(experiment.data)
+book.know(data=experiment.data, network=experiment.network, dataset=dataset)
+if errors := lb.analyze(experiment.network, dataset).errors:
+    navigation.needs(literal(errors[0]), "Network")
+
+
+def settings(training: lb.Training) -> None:
+    task = dataset.encoding.task
+    resolved = training.suited_to(task).resolved(task, len(dataset.parts["train"]))
+    automatic = {
+        name: f"automatic: {words(getattr(resolved, name))}"
+        for name in ("epochs", "batch_size", "loss", "patience")
+    }
+    automatic |= {"clip_norm": "off"} | ({} if resolved.patience else {"patience": "off"})
+    set_field = session.setter("training")
+    form(
+        training,
+        ["epochs", "batch_size", "learning_rate", "optimizer"],
+        set_field,
+        "training",
+        placeholders=automatic,
+    )
+    if not (
+        more := st.expander("More settings", key="more settings", type="compact", on_change="rerun")
+    ).open:
+        return
+    optional = {
+        "weight_decay": training.optimizer == "adamw",
+        "momentum": training.optimizer == "momentum",
+        "class_weights": task == "classification",
+    }
+    fields = [
+        "loss",
+        "schedule",
+        "patience",
+        "clip_norm",
+        "device",
+        *filter(optional.get, optional),
+    ]
+    with more:
+        form(
+            training,
+            fields,
+            set_field,
+            "training",
+            choices={"loss": LOSSES[task]},
+            placeholders=automatic,
+        )
+        seed, keep_best, shuffle, _ = st.columns(4, vertical_alignment="bottom")
+        with seed:
+            field(experiment, "seed", session.setter(), "experiment")
+        for place, name in ((keep_best, "keep_best"), (shuffle, "shuffle")):
+            with place:
+                field(training, name, set_field, "training")
+
+
+def continuing(run: Run) -> None:
+    """A stopped run goes on to its planned end, and any other for the epochs asked."""
+    record = run.record()
+    if record.summary is None or record.summary.ending == "diverged":
+        return
+    planned = record.experiment
+    if record.summary.ending != "stopped":
+        usual = min(max(record.summary.epochs, 1), 10_000)
+        more = st.number_input(
+            "More epochs",
+            1,
+            50_000,
+            usual,
+            width=130,
+            label_visibility="collapsed",
+            key=f"more {run.number}",
+        )
+        planned = planned.but(
+            training={"epochs": min(record.summary.epochs + more, 100_000), "patience": None}
+        )
+    label = "Continue" if record.summary.ending == "stopped" else "Train more epochs"
+    st.button(
+        label,
+        icon=":material/resume:",
+        help="From where this run ended, with its settings",
+        on_click=session.start_training,
+        args=(planned, run),
+    )
+
+
+if book.editing:
+    with book.cell("Settings") as cell:
+        settings(experiment.training)
+        cell.define("experiment", experiment)
+book.know(experiment=experiment)
+
+with book.cell("Training") as cell:
+    cell.print("result", lb.train, experiment, dataset)
+    cell.code.append("lb.figures.curves(result.history)")
+    run = session.chosen_run(project.runs())
+    status = run.status() if run else None
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if run and status == "active":
+            st.button(
+                "Stop and keep",
+                icon=":material/stop:",
+                on_click=services.scheduler().stop,
+                args=(project, run),
+            )
+        else:
+            label = "Train again" if run else "Train"
+            st.button(
+                label,
+                icon=":material/play_arrow:",
+                type="secondary" if status == "done" else "primary",
+                on_click=session.start_training,
+            )
+        if run and status == "done":
+            continuing(run)
+        st.space("stretch")
+        log = st.toggle("Log scale", key="log scale", persist_state="session")
+        if status == "done":
+            navigation.next_step("Evaluate", "Next: evaluate it")
+    if run is None:
+        st.caption("Training goes on in the background: you can change pages or reload.")
+        session.compile_ahead(experiment)
+    elif status == "active":
+        runs.follow(run, log=log)
+    else:
+        record, progress = run.record(), run.progress()
+        if summary := record.summary:
+            took = f"It took {summary.seconds.train:.3g} s on the {summary.device}."
+            show = st.error if summary.ending == "diverged" else st.markdown
+            show(f"**Run {run.number}.** {literal(summary.ending_in_words())} {literal(took)}")
+        else:
+            st.error(
+                f"**Run {run.number}.** "
+                + literal(
+                    record.error or "It was interrupted, as when the server stops. Train again."
+                )
+            )
+        if progress:
+            show_chart(lb.figures.curves(progress.history, log=log), "curves")
+        session.compile_ahead(experiment)
+
+if run and status != "active":
+    with book.cell("History") as cell:
+        cell.code.append("result.history.frame()")
+        runs.pick_run(project.runs())
+        if progress:
+            frame = progress.history.frame().rename(
+                columns=lambda name: " ".join(map(score_name, name.split()))
+            )
+            formats = {name: st.column_config.NumberColumn(format="%.6g") for name in frame}
+            st.dataframe(
+                frame, height=248, column_config=formats, alt="Loss and score after each epoch"
+            )
