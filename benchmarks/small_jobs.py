@@ -90,10 +90,12 @@ def timed(job: Callable[..., float], *arguments: object) -> tuple[float, float]:
 
 def main(repeats: int) -> None:
     print(
-        f"{platform.machine()}, {os.cpu_count()} cores; PyTorch {torch.__version__}; medians of {repeats}\n"
+        f"{platform.machine()}, {os.cpu_count()} cores; PyTorch {torch.__version__}; medians "
+        f"of {repeats}\n"
     )
     print(
-        "| Job | Layerbook, first run | Layerbook, compiled | PyTorch | Ratio | Training loss, ours / PyTorch's |"
+        "| Job | Layerbook, first run | Layerbook, compiled | PyTorch | Ratio | Training "
+        "loss, ours / PyTorch's |"
     )
     print("|---|---|---|---|---|---|")
     for name in TORCH_NETWORKS:

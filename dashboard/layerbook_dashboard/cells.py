@@ -17,11 +17,17 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+class Asked(Exception):
+    """A question stands on the page, and what follows must wait for its answer."""
+
+
 @contextmanager
 def errors_shown() -> Iterator[None]:
     """A user's mistake ends the page, or the block, with its message."""
     try:
         yield
+    except Asked:
+        pass
     except LayerbookError as error:
         message = error.message if isinstance(error, Question) else error
         st.error(literal(message), icon=":material/error:")
@@ -58,10 +64,10 @@ class Notebook:
         return {id(value): name for name, value in self._variables.items()}
 
     @contextmanager
-    def cell(self, title: str) -> Iterator["Cell"]:
-        """After a user's mistake the cell shows it, and the page ends."""
+    def cell(self, title: str, *, needed: bool = True) -> Iterator["Cell"]:
+        """The cell shows a user's mistake. If later cells need its result, the page ends there."""
         cell, finished = Cell(self), False
-        with st.container(border=True):
+        with st.container(border=True, gap="xsmall"):
             st.subheader(f":gray[\\[{next(self._numbers)}\\]]&ensp;{title}", anchor=False)
             with errors_shown():
                 yield cell
@@ -69,7 +75,7 @@ class Notebook:
             if self.editing and cell.code:
                 with st.expander("Python", type="compact"):
                     st.code("\n".join(cell.code))
-        if not finished:
+        if needed and not finished:
             st.stop()
 
 

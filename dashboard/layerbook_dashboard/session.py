@@ -30,10 +30,12 @@ def follow_address() -> None:
         st.toast(literal(message), icon=":material/error:", duration="long")
 
 
-def open_project(project: Project, page: navigation.PageName) -> NoReturn:
+def open_project(project: Project, page: navigation.PageName, *, train: bool = False) -> NoReturn:
     """Nothing chosen for the last project carries over."""
     close_project()
     st.session_state["project"] = project.id
+    if train:
+        start_training()
     st.switch_page(navigation.script(page))
 
 

@@ -158,5 +158,6 @@ def _overlap(train: Part, other: Part, name: PartName) -> list[str]:
     if not repeats:
         return []
     return [
-        f"{counted(repeats, f'{name} row')} with the inputs of a training row: this may flatter the score."
+        f"{counted(repeats, f'{name} row')} with the inputs of a training row: this may "
+        "flatter the score."
     ]

@@ -99,11 +99,11 @@ class CategoryEncoder(Encoder):
     def fit(cls, reader: ColumnReader, values: pd.Series, settings: Column) -> Self:
         counts = values.value_counts(sort=False)
         counts = counts[counts > 0]
-        usual = "one_hot" if len(counts) <= ONE_HOT_BY_DEFAULT_UP_TO else "embedding"
-        coding = next((x for x in get_args(Coding) if x == settings.encoding), usual)
+        usual: Coding = "one_hot" if len(counts) <= ONE_HOT_BY_DEFAULT_UP_TO else "embedding"
+        coding: Coding = next((x for x in get_args(Coding) if x == settings.encoding), usual)
         # A vector learned from one row only memorises that row.
         kept = counts[counts > 1] if coding == "embedding" and counts.max() > 1 else counts
-        kept = kept[kept.index.isin(kept.nlargest(MOST_LEVELS[coding]).index)]
+        kept = kept.loc[kept.index.isin(kept.nlargest(MOST_LEVELS[coding]).index)]
         ranks = {label_key(level): rank for rank, level in enumerate(settings.order)}
         levels = sorted(kept.index, key=lambda level: ranks.get(label_key(level), len(ranks)))
         typical = str(kept.idxmax()) if levels else ""
@@ -164,7 +164,7 @@ class DateEncoder(Encoder):
         is_seen: dict[Cycle, bool] = {
             "year": high - low > 300 and step < 200,
             "week": high - low > 13 and step < 6,
-            "day": np.ptp(distinct % 1) > 1e-4,
+            "day": bool(np.ptp(distinct % 1) > 1e-4),
         }
         cycles = tuple(cycle for cycle, seen in is_seen.items() if seen)
         waves = 2 * len(cycles)

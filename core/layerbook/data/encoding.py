@@ -105,11 +105,12 @@ class Encoding(Value):
         if is_headless and layout is None and table.found.header_row == 0:
             raise LayerbookError(
                 f"'{table.name}' has no header and {len(table.names)} columns, but the training "
-                f"file had {len(self.layout)}. Give it the same columns, with or without the target."
+                f"file had {len(self.layout)}. Give it the same columns, with or "
+                "without the target."
             )
         if absent := [reader.name for reader in readers if reader.name not in found]:
             message = f"'{table.name}' lacks the column{'s' * (len(absent) > 1)} {quoted(absent)}."
-            if layout is None or len(table.names) < len(self.layout) and found:
+            if layout is None or (len(table.names) < len(self.layout) and found):
                 raise LayerbookError(
                     f"{message} Add or rename, so that it matches the training file."
                 )
@@ -134,7 +135,8 @@ class Encoding(Value):
         width = len(self.feature_names())
         if count * width * 4 > MOST_ENCODED_BYTES:
             raise LayerbookError(
-                f"{count:,} rows of {width:,} encoded inputs need {count * width * 4 / 1e9:.0f} GB. "
+                f"{count:,} rows of {width:,} encoded inputs need "
+                f"{count * width * 4 / 1e9:.0f} GB. "
                 "Use fewer rows or columns, or embeddings in place of one-hot encoding."
             )
         # Each column is written in one stretch, and the whole is turned once.
@@ -156,7 +158,7 @@ class Encoding(Value):
         """The truth as the loss takes it."""
         if self.restore is None:
             return truth.astype(np.int32)
-        return ((truth - np.array(self.restore.offset)) / self.restore.factor).astype(np.float32)
+        return np.asarray((truth - np.array(self.restore.offset)) / self.restore.factor, np.float32)
 
 
 def input_columns(profile: Profile) -> Columns:

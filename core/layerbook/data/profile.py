@@ -123,7 +123,8 @@ def labelled_rows(
         known &= columns[name].values.notna().to_numpy()
     if not known.any():
         raise LayerbookError(
-            f"No row of '{file}' has a usable value of {quoted(targets)}. Choose another target or task."
+            f"No row of '{file}' has a usable value of {quoted(targets)}. Choose another "
+            "target or task."
         )
     if not known.all():
         notes.append(
@@ -152,7 +153,8 @@ def _task(data: Data, columns: Columns) -> Task | None:
             raise LayerbookError(f"The target '{name}' holds dates. Choose numbers or classes.")
         if columns[name].kind == "text":
             raise LayerbookError(
-                f"The target '{name}' holds ids or free text. Choose another, or make it a category."
+                f"The target '{name}' holds ids or free text. Choose another, or make "
+                "it a category."
             )
     worded = [name for name in data.targets if columns[name].numbers() is None]
     if len(data.targets) > 1 and (worded or data.task == "classification"):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from layerbook.design.data import Reading
 from layerbook.errors import listed
 
-Rows = NDArray[np.intp]
+Rows = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 

@@ -9,8 +9,8 @@ from layerbook.design.data import Data
 from layerbook.design.gallery import ready_network
 from layerbook.design.network import Network
 from layerbook.design.training import Training
-from layerbook.files import read_file, shipped
 from layerbook.errors import unknown
+from layerbook.files import read_file, shipped
 from layerbook.values import Value
 
 BUNDLED = "sklearn:"

@@ -22,7 +22,7 @@ class Lowering(Builder):
         super().__init__()
         self.outputs = outputs
 
-    def activated(self, x: str, function: fixed.Function | Literal["none"]) -> str:
+    def activated(self, x: str, function: Literal["none", fixed.Function]) -> str:
         return x if function == "none" else self.add(fixed.Activate(function=function), x)
 
 
@@ -47,9 +47,9 @@ class Dense(Layer):
     type: Literal["dense"] = "dense"
     units: Width | None = None
     """Left empty: one for each class or target, as an output layer needs."""
-    activation: Literal["none"] | fixed.Function = "none"
+    activation: Literal["none", fixed.Function] = "none"
     """The function applied to each unit's weighted sum."""
-    initializer: Initializer = "glorot_uniform"
+    initializer: Initializer = Field("glorot_uniform", title="Initialiser")
     """How the starting weights are drawn. Biases start at zero."""
 
     def lower(self, to: Lowering, *inputs: str) -> str:
@@ -66,7 +66,7 @@ class Conv1D(Layer):
     """The number of output channels."""
     kernel_size: Span = 3
     """How many steps each filter sees."""
-    activation: Literal["none"] | fixed.Function = "none"
+    activation: Literal["none", fixed.Function] = "none"
     """The function applied to each filter's response."""
     padding: Literal["valid", "same", "causal"] = "valid"
     """Valid adds nothing, same adds zeros at both ends, causal adds them at the start."""
@@ -74,7 +74,7 @@ class Conv1D(Layer):
     """How far a filter moves each time."""
     dilation: Span = 1
     """The distance between the steps that a filter sees."""
-    initializer: Initializer = "glorot_uniform"
+    initializer: Initializer = Field("glorot_uniform", title="Initialiser")
     """How the starting weights are drawn. Biases start at zero."""
 
     def lower(self, to: Lowering, *inputs: str) -> str:

@@ -37,6 +37,7 @@ def to_onnx(model: Model) -> bytes:
     answer = graph.run(restores_units=not classes)
 
     width = len(classes or model.encoding.targets)
+    declared: list[tuple[int, list[str | int]]]
     if classes:
         graph.node("ArgMax", answer, axis=1, keepdims=0, output="prediction")
         declared = [(TensorProto.INT64, ["rows"]), (TensorProto.FLOAT, ["rows", width])]

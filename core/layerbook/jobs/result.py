@@ -36,7 +36,9 @@ class Summary(Value):
         endings: dict[Ending, str] = {
             "finished": f"Trained for {self.epochs:,} epochs.",
             "stopped": f"Stopped after {self.epochs:,} epochs.",
-            "early": f"Stopped early after {self.epochs:,} epochs: the validation loss no longer fell.",
+            "early": (
+                f"Stopped early after {self.epochs:,} epochs: the validation loss no longer fell."
+            ),
             "diverged": "Training diverged: the loss grew without bound. Lower the learning rate, "
             "scale the inputs or clip the gradients.",
         }

@@ -68,7 +68,9 @@ def unpacked(content: bytes, name: str) -> tuple[Encoding, Program, Weights]:
 
 def _fits(encoding: Encoding, program: Program, weights: Weights) -> bool:
     signature, shapes = encoding.signature(), program.shapes()
-    expected = {name: (weight.shape, np.float32) for name, weight in program.weights().items()}
+    expected = {
+        name: (weight.shape, np.dtype(np.float32)) for name, weight in program.weights().items()
+    }
     return (
         {name: (array.shape, array.dtype) for name, array in weights.items()} == expected
         and (shapes[INPUT], shapes[program.output]) == ((signature.features,), (signature.outputs,))

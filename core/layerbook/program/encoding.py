@@ -41,7 +41,7 @@ class Scale(Primitive):
     offset: tuple[float, ...]
 
     def apply(self, x: Doubles) -> Doubles:
-        return x * np.array(self.factor) + np.array(self.offset)
+        return np.asarray(x * self.factor + self.offset)
 
 
 class Clip(Primitive):

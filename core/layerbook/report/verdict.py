@@ -21,14 +21,16 @@ def verdict(evaluation: Evaluation) -> str:
     if (accuracy := score.get("accuracy")) is not None:
         low, high = accuracy_interval(accuracy, count)
         return (
-            f"Right on {round(accuracy * count):,} of {rows} (accuracy {accuracy:.1%}; 95% interval "
+            f"Right on {round(accuracy * count):,} of {rows} (accuracy "
+            f"{accuracy:.1%}; 95% interval "
             f"{100 * low:.0f} to {high:.0%}). Always guessing the commonest class gets "
             f"{trivial['accuracy']:.1%}.{_CAVEATS[part]}"
         )
     several = " averaged over the targets" if evaluation.model.encoding.targets[1:] else ""
     return (
         f"Off by {figure(score['mae'])} on average on {rows} (MAE{several}; RMSE "
-        f"{figure(score['rmse'])}, R² {figure(score['r2'], 3)}). Always guessing the mean is off by "
+        f"{figure(score['rmse'])}, R² {figure(score['r2'], 3)}). Always guessing the "
+        "mean is off by "
         f"{figure(trivial['mae'])}.{_CAVEATS[part]}"
     )
 

@@ -205,9 +205,9 @@ def run_chunk(
     return Loop(recipe, material, settings).run(state, chunk)
 
 
-def _at(array: Array, index: Array) -> Array:
+def _at(array: Array, index: Array) -> Any:
     return jax.lax.dynamic_index_in_dim(array, index, keepdims=False, allow_negative_indices=False)
 
 
-def _with(array: Array, index: Array, row: Array) -> Array:
+def _with(array: Array, index: Array, row: Array) -> Any:
     return jax.lax.dynamic_update_index_in_dim(array, row, index, 0, allow_negative_indices=False)

@@ -38,7 +38,7 @@ class Network(nnx.Module):
 
     def __init__(self, program: Program, weights: Mapping[str, Array]) -> None:
         self.program = program
-        self.modules = nnx.Dict()
+        self.modules = nnx.Dict[Any]()
         for step, shapes in program.with_input_shapes():
             if names := step.primitive.weights(*shapes):
                 own = {name: weights[f"{step.name}/{name}"] for name in names}

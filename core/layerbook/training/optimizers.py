@@ -31,6 +31,7 @@ def direction(name: Optimizer, clips: bool, strengths: Strengths) -> Any:
 
 def learning_rates(training: Training, steps: NDArray[np.intp], total: int) -> NDArray[np.float32]:
     done = np.minimum(steps / total, 1)
+    factor: NDArray[np.floating]
     match training.schedule:
         case "constant":
             factor = np.ones(len(steps))

@@ -25,18 +25,14 @@ def configure() -> None:
     with suppress(OSError):  # without a cache, training is only slower to start
         # Whoever can write to the cache can run code, so the folder is private.
         folder = private_folder(private_folder(home()) / "compiled")
-        _set("jax_compilation_cache_dir", str(folder))
-        _set("jax_persistent_cache_min_compile_time_secs", 0)
-        _set("jax_compilation_cache_max_size", 256 * 1024**2)
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+        jax.config.update("jax_compilation_cache_max_size", 256 * 1024**2)
 
 
 def keep_to_cpu() -> None:
     """For a process that only predicts. Call it before any other use of JAX."""
-    _set("jax_platforms", "cpu")
-
-
-def _set(option: str, value: object) -> None:
-    jax.config.update(option, value)  # type: ignore[no-untyped-call]
+    jax.config.update("jax_platforms", "cpu")
 
 
 def choose_device(wanted: Literal["auto", "cpu", "gpu"], step_operations: int = 0) -> Device:

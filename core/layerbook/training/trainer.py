@@ -166,7 +166,7 @@ class Trainer:
             raise LayerbookError(
                 "That run had another network or optimiser, so it cannot go on. Train anew."
             )
-        state: loop.State = structure.unflatten(checkpoint.state)
+        state: loop.State = jax.tree.unflatten(structure, checkpoint.state)
         if state.halt == loop.DIVERGED:
             raise LayerbookError(
                 "A run that diverged cannot go on. Lower the learning rate and train anew."

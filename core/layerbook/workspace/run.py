@@ -125,7 +125,7 @@ def _encoded(checkpoint: Checkpoint) -> bytes:
         "history": {"metric": history.metric, "steps_per_epoch": history.steps_per_epoch},
         "state": len(checkpoint.state),
     }
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8),
         "epochs": history.epochs,
         "batches": history.batches,

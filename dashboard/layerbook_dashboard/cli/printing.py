@@ -32,7 +32,8 @@ def result(trained: lb.Result) -> str:
         lb.verdict(trained.evaluation),
         _table(trained.evaluation.table()),
         "\n".join(summary.notes),
-        f"{summary.parameters:,} parameters on the {summary.device}: {summary.seconds.compile:.2f} s "
+        f"{summary.parameters:,} parameters on the {summary.device}: "
+        f"{summary.seconds.compile:.2f} s "
         f"to compile, {summary.seconds.train:.2f} s to train.",
     )
 

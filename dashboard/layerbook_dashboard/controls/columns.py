@@ -33,8 +33,10 @@ def column_editor(
 ) -> None:
     names, data = list(profile.columns), profile.data
     table = summary.assign(
-        encoding=[getattr(encoders.get(name), "encoding", None) for name in names],
-        fill=[_fill(profile, name) for name in names],
+        encoding=pd.Series(
+            [getattr(encoders.get(name), "encoding", None) for name in names], dtype="str"
+        ),
+        fill=pd.Series([_fill(profile, name) for name in names], dtype="str"),
         scale=[float(data.column(name).scale) for name in names],
         offset=[float(data.column(name).offset) for name in names],
     )
@@ -76,7 +78,7 @@ def column_editor(
         ]
         + ["reason"] * bool(profile.review.reasons),
         column_config=config,
-        disabled=[name for name in table if not editing or name not in editable],
+        disabled=[name for name in table.columns if not editing or name not in editable],
         alt="The columns and their settings",
     )
 
@@ -170,7 +172,8 @@ def _change(profile: lb.Profile, names: list[str], setting: str, value: Any) -> 
             suited = [x for x in names if value in _SUITED.get(profile.columns[x].kind, ())]
             if not suited:
                 raise LayerbookError(
-                    f"The {setting} '{words(value)}' does not suit this kind of column. Change its kind first."
+                    f"The {setting} '{words(value)}' does not suit this kind of column. Change "
+                    "its kind first."
                 )
             return data.with_columns(suited, **{setting: value})
         return data.with_columns(names, **{setting: value})

@@ -29,9 +29,9 @@ def explore(cell: Cell, profile: lb.Profile, dataset: lb.Dataset | None) -> None
                     cell.chart(lb.figures.relation, profile, name)
     if two.open:
         with two:
-            x, y = pick_axes(
-                [name for name in names if profile.columns[name].kind != "text"] or names, numbers
-            )
+            plottable = [name for name in names if profile.columns[name].kind != "text"]
+            with st.container(horizontal=True):
+                x, y = pick_axes(plottable or names, numbers)
             cell.chart(lb.figures.scatter, profile, x, y)
     if correlations.open:
         with correlations:
@@ -52,7 +52,6 @@ def explore(cell: Cell, profile: lb.Profile, dataset: lb.Dataset | None) -> None
 
 def pick_axes(names: list[str], preferred: list[str]) -> tuple[str, str]:
     first, second, *_ = [*dict.fromkeys(name for name in [*preferred, *names] if name in names)] * 2
-    with st.container(horizontal=True):
-        x = st.selectbox("Across", names, names.index(first), width=280)
-        y = st.selectbox("Up", names, names.index(second), width=280)
+    x = st.selectbox("Across", names, names.index(first), width=280)
+    y = st.selectbox("Up", names, names.index(second), width=280)
     return x, y

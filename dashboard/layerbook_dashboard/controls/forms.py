@@ -52,8 +52,9 @@ def field(
     placeholder: object = None,
 ) -> None:
     schema = _schema(type(value))[name]
-    optional = "anyOf" in schema
-    schema = schema | schema.get("anyOf", [{}])[0]
+    alternatives = schema.get("anyOf", [])
+    optional = {"type": "null"} in alternatives
+    schema = schema | (alternatives[0] if alternatives else {})
     label = type(value).model_fields[name].title or name.replace("_", " ").capitalize()
     current, key = getattr(value, name), f"{key} {name}"
     about: dict[str, Any] = {
@@ -74,15 +75,9 @@ def field(
         st.selectbox(
             label, options, None if optional else 0, show, **about, **bound(key, current, change)
         )
-    elif schema["type"] == "integer":
-        st.number_input(
-            label, *_bounds(schema, int), None, 1, **about, **bound(key, current, change)
-        )
-    elif schema["type"] == "number":
-        step = 0.05 if schema.get("maximum", 2) <= 1 else 0.001
-        st.number_input(
-            label, *_bounds(schema, float), None, step, "%g", **about, **bound(key, current, change)
-        )
+    elif schema["type"] in ("integer", "number"):
+        about |= _number_settings(schema) | ({"value": None} if optional else {})
+        st.number_input(label, **about, **bound(key, current, change))
     else:
         st.text_input(label, **about, **bound(key, current or "", change))
 
@@ -92,8 +87,14 @@ def _schema(kind: type[Value]) -> dict[str, dict[str, Any]]:
     return dict(kind.model_json_schema()["properties"])
 
 
-def _bounds(schema: Mapping[str, Any], kind: type) -> tuple[Any, Any]:
+def _number_settings(schema: Mapping[str, Any]) -> dict[str, Any]:
     """The value's own validation still has the last word on exclusive bounds."""
-    limits = (schema.get(x, schema.get(f"exclusive{x.title()}")) for x in ("minimum", "maximum"))
-    low, high = (None if limit is None else kind(limit) for limit in limits)
-    return low, high
+    kind = int if schema["type"] == "integer" else float
+    limits = {
+        f"{end}_value": schema.get(f"{end}imum", schema.get(f"exclusive{end.title()}imum"))
+        for end in ("min", "max")
+    }
+    settings = {name: kind(limit) for name, limit in limits.items() if limit is not None}
+    if kind is int:
+        return settings | {"step": 1}
+    return settings | {"step": 0.05 if settings.get("max_value", 2) <= 1 else 0.001, "format": "%g"}

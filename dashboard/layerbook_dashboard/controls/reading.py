@@ -9,6 +9,7 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.errors import LayerbookError, Question
+from layerbook_dashboard.cells import Asked
 from layerbook_dashboard.controls.forms import bound, field
 from layerbook_dashboard.text import literal, words
 
@@ -72,9 +73,9 @@ def reading_form(
 
 @contextmanager
 def questions_asked(
-    answer: Callable[[str, Any, str], object], instead: Callable[[], object] = lambda: None
+    answer: Callable[[str, Any, str], None], instead: Callable[[], object] = lambda: None
 ) -> Iterator[None]:
-    """A question ends the page with a button for each answer. After any error, `instead` is drawn."""
+    """Shows a question with a button for each answer. After any error, `instead` is drawn."""
     try:
         yield
     except Question as question:
@@ -85,7 +86,7 @@ def questions_asked(
                     literal(wording), on_click=answer, args=(question.setting, value, question.file)
                 )
         instead()
-        st.stop()
+        raise Asked from question
     except LayerbookError:
         instead()
         raise

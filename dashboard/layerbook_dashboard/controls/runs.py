@@ -51,7 +51,10 @@ def _label(run: Run) -> str:
     part = "validation" if "validation" in record.summary.metrics else "train"
     scores = record.summary.metrics[part]  # type: ignore[index]
     name = "accuracy" if "accuracy" in scores else "rmse"
-    return f"{label}, {record.summary.epochs:,} epochs, {words(part)} {score_name(name)} {figure(scores[name], 3)}"
+    return (
+        f"{label}, {record.summary.epochs:,} epochs, {words(part)} {score_name(name)} "
+        f"{figure(scores[name], 3)}"
+    )
 
 
 @st.fragment(run_every=REDRAW_SECONDS)

@@ -11,8 +11,9 @@ from layerbook_dashboard import navigation, session
 from layerbook_dashboard.cells import Notebook
 from layerbook_dashboard.controls import columns, rows
 from layerbook_dashboard.controls.exploring import explore
-from layerbook_dashboard.controls.forms import bound, field
+from layerbook_dashboard.controls.forms import field
 from layerbook_dashboard.controls.reading import questions_asked, reading_form
+from layerbook_dashboard.controls.target import target_controls
 from layerbook_dashboard.text import literal
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 200
@@ -82,40 +83,21 @@ except LayerbookError:
 
 with book.cell("Target") as cell:
     cell.code.append("profile.task")
-    left, middle, right = st.columns([5, 4, 2], vertical_alignment="bottom")
-    left.multiselect(
-        "Column to predict",
-        list(profile.columns),
-        placeholder="Choose the target",
-        select_all=False,
-        **bound(
-            "targets",
-            list(data.targets),
-            lambda new: session.edit_data(lambda data: data.with_targets(new)),
-        ),
-    )
-    middle.segmented_control(
-        "Predict",
-        ["classification", "regression"],
-        format_func={
-            "classification": "a class (classification)",
-            "regression": "a number (regression)",
-        }.get,
-        required=True,
-        disabled=not data.targets,
-        **bound("task", profile.task, partial(session.setter("data"), "task")),
-    )
-    if right.button(
-        "Train", type="primary", icon=":material/play_arrow:", disabled=not dataset, width="stretch"
-    ):
-        session.start_training()
-        st.switch_page(navigation.script("Train"))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        target_controls(profile)
+        st.space("stretch")
+        if st.button(
+            "Train", type="primary", icon=":material/play_arrow:", disabled=not dataset, width=140
+        ):
+            session.start_training()
+            st.switch_page(navigation.script("Train"))
     if dataset:
         classes = dataset.encoding.classes
         what = f"one of {quoted(classes)}" if classes else quoted(data.targets)
         st.caption(
             literal(
-                f"The network will predict {what} from {counted(len(profile.review.inputs), 'input')}."
+                f"The network will predict {what} from "
+                f"{counted(len(profile.review.inputs), 'input')}."
             )
         )
     elif data.targets:
@@ -129,7 +111,8 @@ with book.cell("Data check") as cell:
         st.caption("Leaks, duplicates and rare classes are checked once there is a target.")
     elif not profile.review.findings:
         st.markdown(
-            ":green[:material/check_circle:] No ids, leaks, duplicates, rare classes or large gaps were found."
+            ":green[:material/check_circle:] No ids, leaks, duplicates, rare classes or large "
+            "gaps were found."
         )
 
 with book.cell("Columns") as cell:
@@ -176,7 +159,7 @@ with book.cell("Split") as cell:
         if dataset.split_notes:
             st.caption("  \n".join(map(literal, dataset.split_notes)))
 
-with book.cell("Explore") as cell:
+with book.cell("Explore", needed=False) as cell:
     explore(cell, profile, dataset)
 
 if dataset:
@@ -187,7 +170,8 @@ if dataset:
                 with st.container(width=220):
                     field(data, "scaling", session.setter("data"), "data")
             st.markdown(
-                f"The network sees **{counted(encoded.shape[1], 'input')}**. Scales, fills and categories come from the training rows alone."
+                f"The network sees **{counted(encoded.shape[1], 'input')}**. Scales, fills and "
+                "categories come from the training rows alone."
             )
         st.dataframe(
             encoded.iloc[:, :PREVIEW_COLUMNS],

@@ -33,7 +33,7 @@ def show_scores(scores: pd.DataFrame) -> None:
             if name in ("rmse", "mae")
             else "%.3f",
         )
-        for name in scores.select_dtypes("float")
+        for name in scores.select_dtypes("float").columns
     }
     st.dataframe(scores, hide_index=True, height="content", column_config=formats, alt="Scores")
 
@@ -47,7 +47,8 @@ with book.cell("Scores") as cell:
         st.error(record.summary.ending_in_words())
     if (record.experiment.data, record.experiment.network) != (draft.data, draft.network):
         st.info(
-            f"The data settings or the network have changed since run {run.number}. These are that run's results."
+            f"The data settings or the network have changed since run {run.number}. These are "
+            "that run's results."
         )
     table = cell.run(None, evaluation.table)
     show_scores(table.assign(part=table["part"].map(words)))
@@ -93,7 +94,7 @@ with book.cell(f"Each {words(part)} row") as cell:
         name: st.column_config.ProgressColumn(
             name.replace("_", " of ", 1), format="%.6f", min_value=0, max_value=1, color="blue"
         )
-        for name in answers
+        for name in answers.columns
         if name.startswith("probability_")
     }
     st.dataframe(

@@ -32,7 +32,8 @@ if book.editing:
         st.caption(
             next(
                 chosen,
-                "The network below is not one of these. Choosing one replaces it; Undo brings it back.",
+                "The network below is not one of these. Choosing one replaces it; Undo "
+                "brings it back.",
             )
         )
 

@@ -80,8 +80,12 @@ for place, name in zip(st.columns(len(names), border=True), names, strict=True):
     example = lb.example(name)
     with place.container(height="stretch", vertical_alignment="distribute"):
         st.markdown(f"**{example.title}**  \n:gray[{example.description}]")
-        if st.button("Open example", f"example {name}", width="stretch"):
-            session.open_project(workspace.create_from_experiment(example), "Data")
+        with st.container(horizontal=True, gap="xsmall"):
+            runs = st.button("Run", f"run {name}", icon=":material/play_arrow:", width="stretch")
+            opens = st.button("See the data", f"open {name}", width="stretch")
+        if runs or opens:
+            project = workspace.create_from_experiment(example)
+            session.open_project(project, "Train" if runs else "Data", train=runs)
 
 if projects := workspace.projects():
     st.subheader("Recent projects", anchor=False)

@@ -99,13 +99,10 @@ def continuing(run: Run) -> None:
     )
 
 
-if book.editing:
-    with book.cell("Settings") as cell:
-        settings(experiment.training)
-        cell.define("experiment", experiment)
-book.know(experiment=experiment)
-
 with book.cell("Training") as cell:
+    if book.editing:
+        settings(experiment.training)
+    cell.define("experiment", experiment)
     cell.print("result", lb.train, experiment, dataset)
     cell.code.append("lb.figures.curves(result.history)")
     run = session.chosen_run(project.runs())
@@ -162,7 +159,7 @@ if run and status != "active":
             frame = progress.history.frame().rename(
                 columns=lambda name: " ".join(map(score_name, name.split()))
             )
-            formats = {name: st.column_config.NumberColumn(format="%.6g") for name in frame}
+            formats = {name: st.column_config.NumberColumn(format="%.6g") for name in frame.columns}
             st.dataframe(
                 frame, height=248, column_config=formats, alt="Loss and score after each epoch"
             )

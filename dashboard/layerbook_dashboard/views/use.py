@@ -77,9 +77,14 @@ def score(cell: Cell, name: str, content: bytes, identity: str) -> None:
         predictions = cell.run(None, model.predict, table, by_position=held["by_position"])
     scored = with_predictions(table, predictions)
     answers_first = [*predictions.columns[:20], *scored.columns[: len(table.names)][:100]]
+    formats = {
+        f"probability_{x}": st.column_config.NumberColumn(format="%.4f")
+        for x in encoding.classes[:20]
+    }
     st.dataframe(
         scored.iloc[:SHOWN_ROWS][answers_first],
         hide_index=True,
+        column_config=formats,
         alt="The rows with their predictions",
     )
     if "warning" in predictions:
@@ -107,17 +112,7 @@ with book.cell("Try a row") as cell:
     with right, errors_shown():
         show_answer(cell.run(None, model.predict, row).iloc[0].to_dict())
 
-with book.cell("Take it away") as cell:
-    cell.print(None, model.save, safe_name(book.record.name + SUFFIX))
-    cell.print("onnx_bytes", lb.to_onnx, model)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        download("Download the model", path.read_bytes, book.record.name + SUFFIX)
-        download("Download as ONNX", lambda: lb.to_onnx(model), f"{book.record.name}.onnx")
-        st.caption(
-            "A model file opens again from the upload on the Projects page, or with `layerbook predict`."
-        )
-
-with book.cell("Predict many rows") as cell:
+with book.cell("Predict many rows", needed=False) as cell:
     left, right = st.columns(2)
     upload = left.file_uploader("A file with the same columns")
     header = ",".join(encoder.reader.name for encoder in encoding.inputs[:200])
@@ -128,5 +123,16 @@ with book.cell("Predict many rows") as cell:
         score(cell, upload.name, upload.getvalue(), upload.file_id)
     elif typed.strip():
         score(cell, "typed rows.csv", typed.encode(), typed)
+
+with book.cell("Take it away") as cell:
+    cell.print(None, model.save, safe_name(book.record.name + SUFFIX))
+    cell.print("onnx_bytes", lb.to_onnx, model)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download("Download the model", path.read_bytes, book.record.name + SUFFIX)
+        download("Download as ONNX", lambda: lb.to_onnx(model), f"{book.record.name}.onnx")
+        st.caption(
+            "A model file opens again from the upload on the Projects page, or with "
+            "`layerbook predict`."
+        )
 
 navigation.next_step("Projects", "Start another project", primary=False)

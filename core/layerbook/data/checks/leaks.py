@@ -60,7 +60,7 @@ def _summands(target: Typed, inputs: Columns) -> tuple[str, ...]:
     """Columns that give the target exactly when each is added or subtracted."""
     y = target.numbers()
     if y is None and target.distinct == 2:
-        y = target.values.cat.codes.to_numpy(np.float64)
+        y = target.values.cat.codes.to_numpy().astype(np.float64)
     numeric = {name: x for name, column in inputs.items() if (x := column.numbers()) is not None}
     if y is None or len(numeric) < 2:
         return ()

@@ -25,7 +25,8 @@ def class_findings(data: Data, name: str, target: Typed) -> Iterator[Finding]:
         remedy = Remedy("Leave these rows out", {"data": {"filters": (*data.filters, *filters)}})
         yield Finding(
             "rare classes",
-            f"Too rare to be learned or scored well: {sizes}. A class's only row stays in training.",
+            f"Too rare to be learned or scored well: {sizes}. A class's only row "
+            "stays in training.",
             (name,),
             remedy if len(counts) - len(rare) >= 2 else None,
         )

@@ -128,7 +128,8 @@ def _suspect_findings(
         remedy = Remedy("Leave out", {"data": data.with_columns(list(names), role="ignored")})
         yield Finding(
             "suspect",
-            f"{quoted(names)} alone can explain {min(share, 0.99):.0%} or more of '{target}'. That is "
+            f"{quoted(names)} alone can explain {min(share, 0.99):.0%} or more of "
+            f"'{target}'. That is "
             "fine if known before the target is, and a leak if not. Kept for now.",
             names,
             remedy if len(names) < len(inputs) else None,
@@ -179,7 +180,10 @@ def _suggest_split(data: Data, columns: Columns, result: Review) -> None:
         )
         result.findings.append(Finding("time", message, (ticking,), undo, handled=True))
     elif dates:
-        message = f"The rows are dated ('{dates[0]}'). To score predictions of the future, test on the latest."
+        message = (
+            f"The rows are dated ('{dates[0]}'). To score predictions of the future, test "
+            "on the latest."
+        )
         remedy = Remedy("Split by time", split_by("time", dates[0]))
         result.findings.append(Finding("time", message, (dates[0],), remedy))
 

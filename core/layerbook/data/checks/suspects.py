@@ -43,7 +43,7 @@ def suspects(target: Typed, inputs: Columns) -> Iterator[tuple[tuple[str, ...], 
 
 def _answers(target: Typed) -> Doubles:
     if target.kind == "number":
-        return (target.values - target.values.mean()).to_numpy()[:, None]
+        return np.asarray(target.values - target.values.mean())[:, None]
     return pd.get_dummies(target.values)[target.values.value_counts().index[:10]].to_numpy(float)
 
 

@@ -42,8 +42,8 @@ def _natural(key: str) -> tuple[float, list[tuple[int, str]]]:
     return (np.inf if number is None else number), [(int(n or 0), s) for n, s in pieces]
 
 
-def categorical(codes: Rows, levels: Sequence[str] | pd.Series) -> pd.Series:
-    index = pd.Index(levels, dtype="str")
+def categorical(codes: Rows, levels: Sequence[str]) -> pd.Series:
+    index = pd.Index(list(levels), dtype="str")
     return pd.Series(pd.Categorical.from_codes(codes, index, validate=False))
 
 

@@ -11,7 +11,7 @@ from layerbook.data.kinds import missing
 from layerbook.data.kinds.categories import categorical, merged_levels, recoded
 from layerbook.data.kinds.conventions import Convention, date_order, decimal_mark
 from layerbook.data.kinds.dates import DATE_LIKE, DateReadings, dates_from_numbers
-from layerbook.data.kinds.numbers import Numerals, number_text
+from layerbook.data.kinds.numbers import Numerals, number_text, plain_number
 from layerbook.data.table import Mask, Rows, Table, distinct_texts, holds_text
 from layerbook.design.data import Kind
 from layerbook.errors import counted, quoted
@@ -161,11 +161,7 @@ class _Cells:
         mark, notes, unreadable = self.table.found.decimal, list[str](), None
         if self.cells.dtype.kind == "f":
             values = self.cells.to_numpy()
-            marked = (
-                Numerals.of(pd.Series(self.markers, dtype="str")).values(".")
-                if self.markers
-                else []
-            )
+            marked = [x for x in map(plain_number, self.markers or ()) if x is not None]
             values = _without(values, np.isinf(values) | np.isin(values, marked))
         else:
             mark = decimal_mark(self.table, self.name, self.numerals, self.known)
@@ -263,7 +259,8 @@ class _Cells:
         rows: Mask = failed[self.codes]
         notes.append(
             f"{counted(int(rows.sum()), 'cell')} not {what}, and taken as missing: "
-            f"{quoted(self.texts[failed].str.slice(0, 40), 3)} on {self.table.place(self.table.lines[rows])}."
+            f"{quoted(self.texts[failed].str.slice(0, 40), 3)} on "
+            f"{self.table.place(self.table.lines[rows])}."
         )
         return rows
 

@@ -8,13 +8,12 @@ import pandas as pd
 from layerbook.data.table import Mask
 from layerbook.program.encoding import Doubles
 
-CATEGORY_MARKERS = frozenset(
-    ["", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n"]
-    + ["#n/a", "#nv", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"]
+CATEGORY_MARKERS = frozenset({"", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n"}).union(
+    ["#n/a", "#nv", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"]
 )
-NUMBER_MARKERS = CATEGORY_MARKERS | frozenset(
-    ["-", "--", "–", "—", ".", "..", "...", "none", "nil", "missing", "unknown", "nat"]
-    + ["inf", "-inf", "+inf", "infinity", "-infinity"]
+NUMBER_MARKERS = CATEGORY_MARKERS.union(
+    ["-", "--", "–", "—", ".", "..", "...", "none", "nil", "missing", "unknown", "nat"],
+    ["inf", "-inf", "+inf", "infinity", "-infinity"],
 )
 """Among numbers and dates, more words can only mean that there is none."""
 

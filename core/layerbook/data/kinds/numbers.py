@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -86,7 +87,7 @@ def _undecorated(texts: pd.Series) -> pd.Series:
     return texts
 
 
-def number_text(value: float) -> str:
+def number_text(value: Any) -> str:
     """The shortest spelling that reads back as the same float."""
     return repr(float(value) + 0.0).removesuffix(".0")
 

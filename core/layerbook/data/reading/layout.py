@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 from layerbook.data.kinds.dates import DATE_LIKE
 from layerbook.data.kinds.missing import NUMBER_MARKERS
@@ -178,6 +179,6 @@ def _is_sequence(cells: list[str]) -> bool:
     if len(cells) < 2 or not all(cell.isdecimal() for cell in cells):
         return False
     numbers = [int(cell) for cell in cells]
-    steps = {b - a for a, b in zip(numbers, numbers[1:], strict=False)}
+    steps = {b - a for a, b in pairwise(numbers)}
     years = all(1800 <= number <= 2200 for number in numbers)
     return len(steps) == 1 and steps != {0} and (years or len(numbers) >= 5)

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
+from plotly.graph_objects import Figure as Figure
 
 from layerbook.data.split import PartName
-
-Figure = go.Figure
 
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#B8A800", "#7A7A7A"]
 """Okabe and Ito's, which people with any colour blindness can tell apart."""
@@ -46,13 +44,13 @@ def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 
 
-def figure(traces: Sequence[dict[str, Any]], x: str = "", y: str = "", **layout: Any) -> Figure:
+def figure(traces: Sequence[dict[str, Any]], x: str = "", y: str = "", /, **layout: Any) -> Figure:
     """`x` and `y` title the axes."""
     axes = {
         name: {"title": {"text": literal(title)}, **layout.pop(name, {})}
         for name, title in (("xaxis", x), ("yaxis", y))
     }
-    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "itemsizing": "constant"}
+    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "traceorder": "normal"}
     usual = {"height": 340, "margin": {"l": 10, "r": 10, "t": 36, "b": 10}, "legend": legend}
     return Figure(list(traces), {"template": _TEMPLATE} | usual | axes | layout)
 

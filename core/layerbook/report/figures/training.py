@@ -42,7 +42,7 @@ def curves(history: History, *, log: bool = False, epochs: int | None = None) ->
     scale = {"type": "log"} if log else {"type": "linear", "rangemode": "tozero"}
     metric = {"title": {"text": "RMSE"}, **scale}
     if history.metric == "accuracy":
-        metric = {"title": {"text": "accuracy"}, "tickformat": ".0%"}  # type: ignore[dict-item]
+        metric = {"title": {"text": "accuracy"}, "tickformat": ".0%"}
     span = {"range": [0, epochs]} if epochs else {}
     return figure(
         traces,
