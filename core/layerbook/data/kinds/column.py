@@ -118,7 +118,7 @@ class _Cells:
 
     @cached_property
     def numerals(self) -> Numerals:
-        return Numerals.of(self.texts)
+        return Numerals.of(self.texts, self.known.unit)
 
     @cached_property
     def date_readings(self) -> DateReadings:
@@ -158,7 +158,7 @@ class _Cells:
         return bool(is_prose or distinct > max(20, rows / 2) or distinct == rows >= 6)
 
     def as_number(self) -> Typed:
-        mark, notes, unreadable = self.table.found.decimal, list[str](), None
+        mark, notes, unreadable, unit = self.table.found.decimal, list[str](), None, None
         if self.cells.dtype.kind == "f":
             values = self.cells.to_numpy()
             marked = [x for x in map(plain_number, self.markers or ()) if x is not None]
@@ -168,13 +168,15 @@ class _Cells:
             parsed = self.numerals.values(mark or ".")
             failed = np.isnan(parsed) & ~self.no_value
             unreadable = self.report(failed, "a number", notes)
+            if unit := self.numerals.unit:
+                notes.append(f"The unit '{unit}' is taken off the numbers.")
             if self.numerals.is_percentage.any():
                 notes.append("Percentages are read as fractions, so 45% is 0.45.")
             values = np.where(self.no_value | np.isinf(parsed), np.nan, parsed)[self.codes]
         sentinels = (
             self.known.sentinels if self.known.sentinels is not None else self.sentinels(values)
         )
-        convention = Convention(decimal=mark, sentinels=sentinels, missing=self.markers)
+        convention = Convention(decimal=mark, unit=unit, sentinels=sentinels, missing=self.markers)
         values = _without(values, np.isin(values, sentinels))
         return Typed(
             "number", pd.Series(values, copy=False), convention, tuple(notes), None, unreadable

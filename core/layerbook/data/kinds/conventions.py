@@ -16,6 +16,7 @@ class Convention(Value):
     """How a column's cells were read. A model keeps it, to read new files in the same way."""
 
     decimal: Decimal | None = None
+    unit: str | None = None
     date_order: DateOrder | None = None
     sentinels: tuple[float, ...] | None = None
     missing: tuple[str, ...] | None = None

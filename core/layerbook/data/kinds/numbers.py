@@ -29,17 +29,20 @@ class Numerals:
 
     bare: pd.Series
     is_percentage: Mask
+    unit: str | None
     fits: dict[Decimal, Mask]
 
     @classmethod
-    def of(cls, texts: pd.Series) -> "Numerals":
+    def of(cls, texts: pd.Series, unit: str | None = None) -> "Numerals":
+        """`unit` is the one that the cells may end in. Left out, it is the one that most do."""
         bare, is_percentage = texts, np.zeros(len(texts), bool)
         if texts.str.contains(_DECORATED).any() or texts.str.endswith("-").any():
             bare = _undecorated(texts)
+            unit = unit or _shared_unit(bare)
             is_percentage = bare.str.endswith("%").to_numpy()
-            bare = bare.str.removesuffix("%").str.strip()
+            bare = bare.str.removesuffix("%").str.removesuffix(unit or "").str.strip()
         fits = {mark: bare.str.fullmatch(form).to_numpy() for mark, form in _PATTERNS.items()}
-        return cls(bare, is_percentage, fits)
+        return cls(bare, is_percentage, unit, fits)
 
     @property
     def is_numeral(self) -> Mask:
@@ -70,10 +73,21 @@ class Numerals:
         return bool(whole.str.fullmatch(r"0\d+|\d{16,}").any() and whole.str.isdigit().all())
 
 
+def _shared_unit(texts: pd.Series) -> str | None:
+    """As in `12.5 kg`. A capital that touches its number, as in `12A`, makes a code."""
+    sample = texts[texts.str.contains(r"\d")].iloc[:200]
+    units = sample.str.extract(
+        r"^[-+]?[\d.,]*\d(?: +([^\W\d][\w/]{0,7})|\s*([a-zµμ°][^\W\d]{0,3}(?:/\w+)?))$"
+    )
+    counts = units[0].fillna(units[1]).value_counts()
+    return str(counts.index[0]) if len(counts) and counts.iloc[0] > 0.7 * len(sample) else None
+
+
 def _undecorated(texts: pd.Series) -> pd.Series:
+    if not texts.str.isascii().all():
+        texts = texts.str.normalize("NFKC")  # wide digits, and narrow or unbreakable spaces
     rewrites = [
         ("[−–]", "-"),
-        ("[\u00a0\u202f\u2009]", " "),
         ("’", "'"),
         ('^="(.*)"$|^\'(.*)$', r"\1\2"),
         (rf"^{_CURRENCY} *-$|^- *{_CURRENCY}$", "0"),

@@ -37,9 +37,9 @@ class Body:
         ]
         varied = {c for c, cells in enumerate(samples) if len(cells) > len(self.sample) / 4}
         decimal, floats = self._plain_numbers({column: samples[column] for column in varied})
-        columns = self._columns(list(range(self.width)), floats, varied, decimal or ".")
+        columns = self._columns(list(range(self.width)), floats, decimal or ".")
         if failed := [column for column in range(self.width) if column not in columns]:
-            columns |= self._columns(failed, set(), varied, ".")
+            columns |= self._columns(failed, set(), ".")
         return columns, decimal
 
     def _plain_numbers(self, samples: dict[int, set[str]]) -> tuple[Decimal | None, set[int]]:
@@ -70,13 +70,14 @@ class Body:
         return {"NaN", *(spell(marker) for marker in NUMBER_MARKERS for spell in spellings)}
 
     def _columns(
-        self, wanted: list[int], floats: set[int], varied: set[int], decimal: Decimal
+        self, wanted: list[int], floats: set[int], decimal: Decimal
     ) -> dict[int, pd.Series]:
         """A column of `floats` that holds anything else is left out."""
         numbers = {column: np.empty(self.rows) for column in floats}
         texts: dict[int, list[Any]] = {column: [] for column in wanted if column not in floats}
         done = 0
-        types = {column: "str" if column in varied else "category" for column in texts}
+        # Not "category", which would turn 007 into 7.
+        types = dict.fromkeys(texts, "str")
         for chunk in self._chunks(wanted, types, floats, decimal):
             for column in list(numbers):
                 if _are_exact_floats(chunk[column]):
@@ -123,17 +124,11 @@ def _all_match(pattern: str, cells: set[str]) -> bool:
 
 def _are_exact_floats(column: pd.Series) -> bool:
     """Long whole numbers are codes, whose last digits a float would lose."""
-    if column.dtype.kind not in "if":
-        return False
-    return column.dtype.kind == "f" or not (column.abs() >= 10**15).any()
+    return column.dtype.kind in "if" and not (column.abs() >= 10**15).any()
 
 
 def _dictionary(column: pd.Series) -> Any:
-    codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    texts = pd.Series(distinct).astype("str").fillna("")
-    return pa.DictionaryArray.from_arrays(
-        codes.astype(np.int32), pa.array(texts, pa.large_string())
-    )
+    return pa.chunked_array(column.fillna("")).combine_chunks().dictionary_encode()
 
 
 def _joined(pieces: list[Any]) -> pd.Series:

@@ -87,7 +87,15 @@ class Head:
     def _is_units(self, index: int) -> bool:
         cells = self._above_values(index)
         words, values = sum(map(is_word, cells)), sum(map(is_value, cells))
-        return words > 0 and words >= 3 * values
+        return words > 0 and words >= 8 * values and not self._has_usual_label(index)
+
+    def _has_usual_label(self, index: int) -> bool:
+        """A row that shares a category with the data is data, whatever else it holds."""
+        return any(
+            is_word(cell) and column not in self.value_columns and cell in self._cells(column)
+            for column, cell in enumerate(self.records[index][:300])
+            if self.records[index] not in self.body
+        )
 
     def _named_header(self) -> int | None:
         """The fullest row of words above the columns of numbers and dates."""
@@ -118,6 +126,8 @@ class Head:
             return len(record) == 2 == self.usual_fill and tight and self._has_no_values(index)
         cells = self._above_values(index)
         words, values = sum(map(is_word, cells)), sum(map(is_value, cells))
+        if values and self._has_usual_label(index):
+            return False
         return words > 0 and words >= values and self.filled[index] >= self.usual_fill * 0.5
 
     def _has_no_values(self, index: int) -> bool:
@@ -148,13 +158,17 @@ class Head:
         if _is_sequence(self._above_values(index + 1)):
             return False
         cells = self._above_values(index)
-        strangers = [
-            all(other[column : column + 1] != [cell] for other in below)
-            for column, cell in enumerate(record[:300])
-            if is_word(cell) and column in self.value_columns
-        ]
+        has_name = any(
+            is_word(record[column]) and not any(map(is_word, self._cells(column)))
+            for column in self.value_columns
+            if column < len(record)
+        )
         counts_from_zero = record == [str(n) for n in range(len(record))] and len(record) > 2
-        return _is_sequence(cells) or counts_from_zero or len(strangers) > 1
+        return (
+            _is_sequence(cells)
+            or counts_from_zero
+            or (has_name and not self._has_usual_label(index))
+        )
 
     def _start_of_headless_data(self, top: int) -> int:
         """Data whose first rows have gaps starts before the first full row."""
@@ -163,7 +177,7 @@ class Head:
             and self.filled[top - 1]
             and not self._is_comment(top - 1)
             and len(self.records[top - 1]) == len(self.records[min(top, len(self.records) - 1)])
-            and any(map(is_value, self._above_values(top - 1)))
+            and (any(map(is_value, self._above_values(top - 1))) or self._has_usual_label(top - 1))
         ):
             top -= 1
         return top

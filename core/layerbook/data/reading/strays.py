@@ -56,6 +56,7 @@ def _footer(columns: list[pd.Series], filled: Rows, widths: Rows, width: int) ->
     shown = columns[:100]
     upper = used[: max(1, min(len(used) // 2, 50))]
     numeric = [_holds_values(_texts(column, upper)) for column in shown]
+    leftmost = next((position for position, x in enumerate(shown) if any(_texts(x, upper))), 0)
     usual = float(np.median(filled[upper]))
     tail = used[1:][-FOOTER_WITHIN:]
     records = list(zip(*(_texts(column, tail) for column in shown), strict=True))
@@ -70,7 +71,8 @@ def _footer(columns: list[pd.Series], filled: Rows, widths: Rows, width: int) ->
         )
         is_misplaced = numeric[first] and is_word(record[first])
         is_apart = filled[row - 1] == 0 or widths[row] != width or is_misplaced
-        is_note = not has_values and filled[row] < usual and (is_apart or filled[row] == 1)
+        is_remark = filled[row] == 1 and first <= leftmost and " " in record[first]
+        is_note = not has_values and filled[row] < usual and (is_apart or is_remark)
         is_label = (
             is_misplaced and filled[row] <= usual / 2 and (filled[row - 1] == 0 or filled[row] <= 2)
         )

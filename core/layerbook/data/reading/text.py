@@ -45,10 +45,11 @@ def _encoding(file: IO[bytes], name: str) -> str:
     file.seek(0)
     if len(sample) == SAMPLE_BYTES:
         sample = sample[: sample.rfind(b"\n") // 2 * 2]
-    match = from_bytes(sample, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
+    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
+    if not matches:
         raise _not_text(name)
-    return match.encoding
+    # On a few short cells the library's own ranking can put cp1252 before valid UTF-8.
+    return min((match.encoding for match in matches), key=ENCODINGS.index)
 
 
 def _read_decoded(text: IO[str], name: str, reading: Reading) -> Table:
@@ -69,6 +70,6 @@ def _read_decoded(text: IO[str], name: str, reading: Reading) -> Table:
 
 def _not_text(name: str) -> LayerbookError:
     return LayerbookError(
-        f"'{name}' is not a table that Layerbook can read. Save it as CSV or xlsx; "
-        "if it is text in an unusual character set, name that."
+        f"'{name}' is not a table that Layerbook can read: it holds NUL or other bytes that are no "
+        "text. Save it as CSV or xlsx, or set its encoding, such as utf-16-le."
     )

@@ -1,0 +1,45 @@
+import os
+import shutil
+import tempfile
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from layerbook.workspace.workspace import Workspace
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home():
+    """No test touches the user's own workspace."""
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("LAYERBOOK_HOME", folder)
+        yield
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAYERBOOK_HOME", str(tmp_path / "home"))
+    return Workspace()
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome", "chrome"]
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        reason = "Chromium is not on PATH; install it, or set CHROMIUM to its path"
+        (pytest.fail if os.environ.get("LAYERBOOK_NO_SKIPS") else pytest.skip)(reason)
+    return path

@@ -1,0 +1,139 @@
+import io
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import onnx
+import pandas as pd
+import pytest
+
+import layerbook as lb
+from layerbook_dashboard.cli import main
+from samples import churners, csv, spenders
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("churn.csv").write_bytes(csv(churners().assign(row=range(200))))
+    Path("spend.csv").write_bytes(csv(spenders()))
+
+    def run(line, status=0):
+        assert main(line.split()) == status
+        printed = capsys.readouterr()
+        if status:
+            assert printed.out == ""
+            return printed.err
+        return json.loads(printed.out) if "--json" in line else printed.out
+
+    return run
+
+
+def test_inspect(run):
+    Path("gappy.csv").write_text("Title\nx;empty;c\n1,5;;a\n;;b\n2,5;;a\n")
+    facts = run("inspect gappy.csv --target c --json")
+    assert facts["rows"] == 3
+    assert facts["columns"] == [
+        {"name": "x", "kind": "number", "role": "input", "missing": 1, "mean": 2},
+        {"name": "c", "kind": "category", "role": "target", "missing": 0},
+    ]
+    assert "Skipped line 1: above the table." in facts["notes"]
+    assert "Left out 'row': it counts the rows." in run("inspect churn.csv")
+
+
+def test_example(run):
+    summary = run("example gearbox --epochs 2 --seed 3 --json")
+    assert (summary["task"], summary["parameters"], summary["epochs"]) == (
+        "classification",
+        1_352,
+        2,
+    )
+    assert summary["rows"] == {"train": 145, "validation": 31, "test": 32}
+    assert summary["metrics"]["test"].keys() >= {"loss", "accuracy", "log_loss"}
+    assert summary["seconds"].keys() == {"compile", "train"}
+
+
+def test_train_predict_and_export(run):
+    summary = run("train spend.csv --target spend --out models/spend.layerbook --json")
+    assert summary["metrics"]["test"]["rmse"] < summary["baseline"]["test"]["rmse"] / 2
+    written = pd.read_csv(io.StringIO(run("predict models/spend.layerbook spend.csv")))
+    pd.testing.assert_frame_equal(written.drop(columns="prediction"), spenders())
+    assert written.prediction.corr(written.spend) > 0.9
+    run("export models/spend.layerbook --format onnx --out out")
+    onnx.checker.check_model("out/spend.onnx")
+
+
+def test_data_options(run):
+    Path("test.csv").write_bytes(csv(churners(50, seed=1)))
+    Path("network.json").write_text('{"layers": [{"type": "dense"}]}')
+    summary = run(
+        "train churn.csv --target churn --inputs age,plan --test test.csv --network "
+        "network.json --json"
+    )
+    assert (summary["parameters"], summary["rows"]["test"]) == (10, 50)
+    assert (
+        run("train spend.csv --target spend --target age --network linear --json")["parameters"]
+        == 10
+    )
+
+
+def test_an_experiment_file_repeats_a_run_from_any_folder(run, tmp_path, monkeypatch):
+    experiment = lb.Experiment(
+        data=lb.Data(source="churn.csv", targets=["churn"]), network="linear"
+    )
+    Path("job.json").write_text(experiment.model_dump_json())
+    expected = run("train churn.csv --target churn --network linear --json")["metrics"]
+    monkeypatch.chdir(tmp_path.parent)
+    assert run(f"train {tmp_path.name}/job.json --json")["metrics"] == expected
+
+
+def test_a_table_in_json_is_not_taken_for_an_experiment(run):
+    churners().to_json("churn.json", orient="records")
+    assert "Right on" in run("train churn.json --target churn --network linear")
+
+
+def test_a_budget_stops_training(run):
+    assert run("example gearbox --epochs 100000 --budget 0.01 --json")["ending"] == "stopped"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("inspect nothing.csv", "Cannot open 'nothing.csv'"),
+        ("inspect dates.csv", "Pass --date-order day_first or --date-order month_first."),
+        ("inspect churn.csv --kind age colour", "kind: Input should be 'number'"),
+        ("train churn.csv", "--target"),
+        ("train churn.csv --target chrun", "Did you mean 'churn'?"),
+        ("train churn.csv --target churn --network huge", "no ready network 'huge'"),
+        ("train churn.csv --target churn --epochs 0", "epochs"),
+        ("train churn.csv --target churn --out churn.csv", "one of the input files"),
+        ("example nothing", "no example 'nothing'"),
+        ("predict churn.csv churn.csv", "not a whole Layerbook model"),
+        ("--host 0.0.0.0", "serves this machine only"),
+    ],
+)
+def test_a_mistake_exits_2_with_one_sentence(run, line, message):
+    Path("dates.csv").write_text("day,x\n01/02/2024,1\n03/04/2024,2\n")
+    error = run(line, status=2)
+    assert message in error
+    assert error.count("\n") == 1
+
+
+def test_a_port_in_use_is_explained(run):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "in use" in run(f"--port {taken.getsockname()[1]} --no-browser", status=2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "absent"),
+    [
+        (["--help"], ["pandas", "jax", "streamlit"]),
+        (["inspect", "sklearn:iris"], ["jax", "streamlit", "plotly"]),
+    ],
+)
+def test_commands_import_only_what_they_need(arguments, absent):
+    command = [sys.executable, "-X", "importtime", "-m", "layerbook_dashboard", *arguments]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert {line.split()[-1] for line in log.splitlines()} & {*absent, "argparse"} == {"argparse"}

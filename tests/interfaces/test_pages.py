@@ -1,0 +1,175 @@
+"""The pages' wiring, without a browser."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import layerbook as lb
+import layerbook_dashboard
+from layerbook.design.layers import LAYERS
+from layerbook_dashboard import services
+from samples import churners, csv, customers, spenders, wait_for
+
+PAGES = ["data", "network", "train", "evaluate", "use"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def workers():
+    yield
+    services.scheduler().close()
+    services.scheduler.cache_clear()
+
+
+class Visit:
+    def __init__(self, project=None):
+        self.project = project
+        self.app = AppTest.from_file(
+            Path(layerbook_dashboard.__file__).with_name("app.py"), default_timeout=120
+        )
+        if project:
+            self.app.query_params["project"] = project.id
+        self.run()
+
+    def run(self, _widget=None):
+        self.app.run()
+        assert not self.app.exception
+        return self
+
+    def go(self, page):
+        return self.run(self.app.switch_page(f"views/{page}.py"))
+
+    def widget(self, kind, label):
+        return next(x for x in getattr(self.app, kind) if x.label == label)
+
+    def set(self, kind, label, value):
+        return self.run(self.widget(kind, label).set_value(value))
+
+    def click(self, label):
+        return self.run(self.widget("button", label).click())
+
+    def open(self, key, value=True):
+        self.app.session_state[key] = value
+        return self.run()
+
+    def train(self):
+        self.go("train").click("Train")
+        wait_for(lambda: self.project.runs()[-1].status() == "done")
+        return self.run()
+
+    @property
+    def draft(self):
+        return self.project.record().draft
+
+    @property
+    def text(self):
+        shown = [
+            *self.app.markdown,
+            *self.app.info,
+            *self.app.error,
+            *self.app.warning,
+            *self.app.toast,
+        ]
+        return " ".join(x.value for x in shown).replace("\\", "").replace("\u2060", "")
+
+
+def visit(workspace, frame, target=None):
+    page = Visit(workspace.create_from_file("table.csv", csv(frame))).go("data")
+    return page.set("selectbox", "Column to predict", target) if target else page
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_opened_too_early_says_what_it_needs(workspace, page):
+    assert "No project is open" in Visit().go(page).text
+    if page != "data":
+        assert "first" in visit(workspace, churners()).go(page).text
+
+
+@pytest.mark.parametrize(("frame", "target"), [(churners(), "churn"), (spenders(), "spend")])
+def test_the_cells_together_are_a_script_that_gives_the_same_scores(
+    workspace, tmp_path, monkeypatch, frame, target
+):
+    page = visit(workspace, frame, target).set("number_input", "Test share", 0.25)
+    page.go("network").click("Residual").go("train").set("number_input", "Epochs", 3).train()
+    script = "\n".join(code.value for name in PAGES for code in page.go(name).app.code)
+    monkeypatch.chdir(tmp_path)
+    Path("table.csv").write_bytes(csv(frame))
+    variables = {"lb": lb}
+    exec(script, variables)
+    assert variables["result"].summary.metrics == page.project.run(1).record().summary.metrics
+
+
+@pytest.mark.parametrize("target", [None, "churn", "spend"])
+def test_every_view_of_every_kind_of_column_draws(workspace, target):
+    frame = customers().assign(
+        day=pd.date_range("2024-01-01", periods=200), code=[f"c{n}" for n in range(200)], same=1
+    )
+    frame.loc[:9, ["age", "plan", "day"]] = None
+    page = visit(workspace, frame, target)
+    for name in frame:
+        assert not page.set("selectbox", "Column to show", name).app.error
+    for tab in ["Two columns", "Correlations", "Missing values", "Projection"]:
+        assert not page.open("exploring", tab).app.error
+
+
+def test_a_question_about_the_file_is_asked_and_answered(workspace):
+    days = np.resize(["01/02/2024", "03/04/2024"], 200)
+    page = visit(workspace, churners().assign(day=days))
+    assert "day or its month first" in page.text
+    page.run(next(x for x in page.app.button if x.label.startswith("Month first")).click())
+    assert page.draft.data.source.reading.date_order == "month_first"
+    assert "has 200 rows and 5 columns" in page.text
+
+
+def test_a_findings_remedy_and_undo(workspace):
+    page = visit(workspace, churners().assign(row=range(200)), "churn")
+    assert page.click("Use anyway").draft.data.column("row").role == "input"
+    assert page.click("Undo").draft.data.columns == {}
+
+
+def test_an_impossible_edit_is_refused_and_nothing_is_lost(workspace):
+    page = visit(workspace, churners(), "churn")
+    before = page.draft
+    assert "leave no training rows" in page.set("number_input", "Test share", 0.9).text
+    assert (page.draft, page.widget("number_input", "Test share").value) == (before, 0.15)
+
+
+def test_an_edit_from_a_stale_tab_is_refused(workspace):
+    first = visit(workspace, churners(), "churn")
+    Visit(first.project).go("data").set("number_input", "Test share", 0.3)
+    assert "another tab" in first.set("number_input", "Split seed", 4).text
+    assert first.draft.data.split == lb.Split(test=0.3)
+
+
+def test_every_layer_can_be_added_edited_and_removed(workspace):
+    page = visit(workspace, churners(), "churn").go("network").click("No hidden layer")
+    for kind in LAYERS:
+        page.set("selectbox", "New layer", kind).click("Add layer")
+        layer = page.draft.network.layers[0]
+        assert isinstance(layer, kind)
+        assert page.open(f"layer {layer.name}").widget("text_input", "Name").value == layer.name
+        page.run(page.app.button(f"Remove {layer.name}").click())
+    page.open("layer output")
+    page.app.session_state["layer output"] = True
+    assert "Layer 'output' gives 5 values" in page.set("number_input", "Units", 5).text
+    assert "Layer 'output' gives 5 values" in page.go("train").text
+
+
+def test_nothing_of_one_upload_is_shown_as_anothers(workspace):
+    page = visit(workspace, churners(), "churn").train().go("projects")
+    page.run(page.app.file_uploader[0].set_value(("other.csv", csv(churners(seed=1)), "text/csv")))
+    assert page.go("data").widget("selectbox", "Column to predict").value is None
+    assert "Train a network first" in page.go("evaluate").text
+
+
+def test_a_saved_model_opens_again(workspace):
+    model = lb.train(churners(), target="churn", network="linear").model
+    page = Visit(workspace.create_from_model("saved.layerbook", model.to_bytes())).go("use")
+    page.set("number_input", "age", 80).set("number_input", "income", 20_000)
+    assert page.app.metric[0].value == "yes"
+    page.set(
+        "text_area", "Or type or paste rows, under their header", "plan,age,income\nbasic,20,80000"
+    )
+    assert list(page.app.dataframe[0].value["prediction"]) == ["no"]

@@ -1,0 +1,76 @@
+"""The hand-written primitives against Flax's own, with the same weights."""
+
+import jax
+import numpy as np
+import pytest
+from flax import nnx
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import layerbook as lb
+from layerbook.design.analysis import Signature, analyze
+from layerbook.program.fixed import Pool
+from layerbook.program.learned import Convolution
+from layerbook.training import kernels
+from layerbook.training.weights import initial_weights
+
+X = np.random.default_rng(0).normal(size=(2, 13, 3)).astype(np.float32)
+SMALL = st.integers(1, 3)
+
+
+@settings(max_examples=12)
+@given(st.integers(1, 4), SMALL, SMALL, st.tuples(st.integers(0, 3), st.integers(0, 3)))
+def test_convolution(size, stride, dilation, padding):
+    spec = Convolution(filters=5, size=size, stride=stride, dilation=dilation, padding=padding)
+    stock = nnx.Conv(
+        3,
+        5,
+        size,
+        stride,
+        padding=[padding],
+        kernel_dilation=dilation,
+        bias_init=nnx.initializers.normal(1),
+        precision="highest",
+        rngs=nnx.Rngs(0),
+    )
+    with jax.default_matmul_precision("float32"):
+        ours = kernels.convolve(spec, X, stock.kernel[...], stock.bias[...])
+    assert ours.shape[1:] == spec.output_shape(X.shape[1:])
+    np.testing.assert_allclose(ours, stock(X), atol=1e-5)
+
+
+@settings(max_examples=12)
+@given(st.sampled_from(["max", "average"]), st.integers(1, 4), SMALL)
+def test_pooling(reduction, size, stride):
+    stock = nnx.max_pool if reduction == "max" else nnx.avg_pool
+    spec = Pool(reduction=reduction, size=size, stride=stride)
+    assert kernels.pool(spec, X).shape[1:] == spec.output_shape(X.shape[1:])
+    np.testing.assert_allclose(kernels.pool(spec, X), stock(X, (size,), (stride,)), atol=1e-6)
+
+
+@pytest.mark.parametrize("rate", [0, 0.1, 0.5])
+def test_dropout_has_the_stock_values_and_independent_masks(rate):
+    ones = np.ones((400, 250), np.float32)
+    first, second = (
+        np.asarray(kernels.drop(ones, rate, kernels.scrambled(jax.numpy.uint32(n)))) for n in (1, 2)
+    )
+    np.testing.assert_allclose(
+        np.unique(first), np.unique(nnx.Dropout(rate, rngs=nnx.Rngs(0))(ones)), rtol=1e-6
+    )
+    assert (first == 0).mean() == pytest.approx(rate, abs=0.006)
+    for other in (second, np.roll(first, 1, axis=0), np.roll(first, 1, axis=1)):
+        assert ((first == 0) & (other == 0)).mean() == pytest.approx(rate**2, abs=0.006)
+
+
+@pytest.mark.parametrize(
+    "name", ["glorot_uniform", "glorot_normal", "he_uniform", "he_normal", "lecun_normal"]
+)
+def test_initialisers_have_the_stock_spread(name):
+    network = lb.Network.of(
+        lb.Reshape(channels=40), lb.Conv1D(filters=90, initializer=name), lb.Flatten(), lb.Dense()
+    )
+    kernel = initial_weights(analyze(network, Signature("regression", 120, 1)).program(), 0)[
+        "convolution_2/kernel"
+    ]
+    stock = getattr(nnx.initializers, name)()(jax.random.key(0), kernel.shape)
+    assert kernel.std() == pytest.approx(float(stock.std()), rel=0.04)

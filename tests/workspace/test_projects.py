@@ -1,0 +1,62 @@
+import json
+
+import pytest
+
+import layerbook as lb
+from layerbook.workspace.workspace import Workspace
+from samples import churners, csv
+
+
+def test_a_project_is_created_edited_reopened_and_deleted(workspace):
+    project = workspace.create_from_file("churn.csv", csv(churners()))
+    project.edit(0, draft=project.record().draft.but(data={"targets": ["churn"]}))
+
+    (reopened,) = Workspace().projects()
+    assert reopened.record().name == "churn"
+    assert reopened.dataset(reopened.record().draft.data).sizes()["train"] == 140
+
+    workspace.delete(project)
+    assert list(workspace.folder.iterdir()) == []
+    with pytest.raises(lb.LayerbookError, match="does not exist"):
+        workspace.project(project.id)
+
+
+def test_an_edit_to_a_stale_draft_is_refused(workspace):
+    project = workspace.create_from_experiment(lb.example("gearbox"))
+    project.edit(0, name="first tab")
+    with pytest.raises(lb.LayerbookError, match="another tab"):
+        project.edit(0, name="second tab")
+    assert project.record().name == "first tab"
+
+
+@pytest.mark.parametrize(
+    "name", ["../../x.csv", "..\\x.csv", "..", "NUL.csv", "sklearn:iris", "é" * 300]
+)
+def test_no_file_name_leads_out_of_the_project(workspace, name):
+    project = workspace.create_from_file(name, csv(churners()))
+    source = project.record().draft.data.source
+    assert project.locate(source).resolve().parent.parent == project.folder.resolve() / "data"
+    assert len(project.table(source)) == 200
+
+
+def test_a_project_id_cannot_name_another_folder(workspace):
+    project = workspace.create_from_file("churn.csv", csv(churners()))
+    with pytest.raises(lb.LayerbookError):
+        workspace.project(f"../projects/{project.id}")
+
+
+def test_a_project_from_a_newer_version_says_so(workspace):
+    project = workspace.create_from_file("churn.csv", csv(churners()))
+    project.record_file.write_text(json.dumps({"format": 2, "something": "new"}))
+    with pytest.raises(lb.LayerbookError, match="newer Layerbook"):
+        project.record()
+
+
+def test_a_run_whose_writer_has_gone_is_interrupted(workspace):
+    project = workspace.create_from_experiment(lb.example("gearbox"))
+    writer = project.start_run(project.record().draft)
+    assert writer.run.status() == "active"
+    with pytest.raises(lb.LayerbookError, match="still training"):
+        workspace.delete(project)
+    del writer
+    assert project.run(1).status() == "interrupted"

@@ -1,0 +1,88 @@
+"""Runs in a real worker process."""
+
+import numpy as np
+import pytest
+
+import layerbook as lb
+from layerbook.workspace.scheduler import Scheduler
+from layerbook.workspace.worker import Worker
+from samples import wait_for
+
+ENDLESS = {"epochs": 100_000, "batch_size": 3}
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    scheduler = Scheduler(workers=1)
+    yield scheduler
+    scheduler.close()
+
+
+@pytest.fixture
+def project(workspace):
+    return workspace.create_from_experiment(lb.example("gearbox"))
+
+
+def ended(run):
+    wait_for(lambda: run.status() != "active")
+    return run.record()
+
+
+def test_a_worker_gives_the_same_model_as_a_script(scheduler, project):
+    draft = project.record().draft
+    scheduler.compile_ahead(project, draft)
+    run = scheduler.train(project, draft)
+    expected = lb.train(lb.example("gearbox"))
+    assert ended(run).summary.metrics == expected.summary.metrics
+    assert run.model_file.read_bytes() == expected.model.to_bytes()
+
+
+def test_stop_keeps_the_run_and_continuing_goes_on_from_it(scheduler, project):
+    endless = project.record().draft.but(training=ENDLESS)
+    run = scheduler.train(project, endless)
+    assert scheduler.train(project, endless) == run  # a double click
+    wait_for(lambda: (progress := run.progress()) and progress.epoch)
+    scheduler.stop(project, run)
+    summary = ended(run).summary
+    assert summary.ending == "stopped"
+
+    shorter = endless.but(training={"epochs": summary.epochs + 2})
+    continued = scheduler.train(project, shorter, continuing=run)
+    assert ended(continued).summary.ending == "finished"
+    straight = lb.train(shorter, project.dataset(shorter.data))
+    np.testing.assert_array_equal(continued.progress().history.epochs, straight.history.epochs)
+
+
+def test_projects_are_served_in_turn(scheduler, workspace, project):
+    other, draft = workspace.create_from_experiment(lb.example("gearbox")), project.record().draft
+    blocking = scheduler.train(project, draft.but(training=ENDLESS))
+    wait_for(blocking.progress)
+    first, second, dropped = (scheduler.train(project, draft.but(seed=n)) for n in (1, 2, 3))
+    others = scheduler.train(other, draft.but(training=ENDLESS))
+    scheduler.stop(project, dropped)
+    scheduler.stop(project, blocking)
+    wait_for(others.progress)
+    assert [run.status() for run in (first, second, dropped)] == ["done", "active", "failed"]
+    scheduler.stop(other, others)
+    assert ended(second).summary
+
+
+def test_a_users_mistake_fails_the_run_with_its_message(scheduler, project):
+    run = scheduler.train(project, project.record().draft.but(network=[lb.Dense(units=7)]))
+    assert "Layer 'dense_1' gives 7 values" in ended(run).error
+
+
+def test_a_killed_worker_fails_its_run_and_is_replaced(scheduler, project):
+    draft = project.record().draft
+    run = scheduler.train(project, draft.but(training=ENDLESS))
+    wait_for(run.progress)
+    scheduler._seats[0].worker.process.kill()
+    assert "ended unexpectedly" in ended(run).error
+    assert ended(scheduler.train(project, draft)).summary
+
+
+def test_a_worker_ends_when_its_server_has_gone():
+    worker = Worker()
+    worker.process.stdin.close()
+    assert worker.process.wait(timeout=120) == 0
+    worker.close()
