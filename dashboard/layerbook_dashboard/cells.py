@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any, ParamSpec, TypeVar
 
+import pandas as pd
 import streamlit as st
 
 from layerbook.errors import LayerbookError, Question
@@ -110,6 +111,12 @@ class Cell:
 
     def chart(self, function: Callable[P, Any], *arguments: P.args, **keywords: P.kwargs) -> None:
         show_chart(self.run(None, function, *arguments, **keywords), function.__name__)
+
+
+def first_cells(frame: pd.DataFrame, rows: int, columns: int = 200) -> pd.DataFrame:
+    """For display. A categorical would bring all its levels along, however few rows are shown."""
+    shown = frame.iloc[:rows, :columns]
+    return shown.astype(dict.fromkeys(shown.select_dtypes("category").columns, "str"))
 
 
 def show_chart(figure: Any, key: str) -> None:

@@ -1,5 +1,6 @@
 """What all visitors of one server share."""
 
+import gc
 from functools import cache
 from importlib import import_module
 from threading import Thread
@@ -22,6 +23,8 @@ def load_predictor() -> Thread:
         runtime.keep_to_cpu()
         runtime.choose_device("cpu")
         import_module("layerbook.training.forward")
+        # Streamlit collects garbage after every page, which would walk through all these modules.
+        gc.freeze()
 
     thread = Thread(target=load, daemon=True)
     thread.start()

@@ -69,9 +69,9 @@ class Profile:
             facts["reason"] = self.review.reasons[name]
         return facts
 
-    def frame(self, rows: int | None = None) -> pd.DataFrame:
+    def frame(self) -> pd.DataFrame:
         """The typed values."""
-        return pd.DataFrame({name: x.values.iloc[:rows] for name, x in self.columns.items()})
+        return pd.DataFrame({name: x.values for name, x in self.columns.items()}, copy=False)
 
 
 def profile(data: Data, table: Table) -> Profile:

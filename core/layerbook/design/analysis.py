@@ -43,6 +43,10 @@ class LayerSummary:
     trainable: int = 0
     non_trainable: int = 0
 
+    @property
+    def shape_in_words(self) -> str:
+        return shape_text(self.shape) if self.shape else ""
+
 
 @dataclass
 class Analysis:
@@ -64,7 +68,7 @@ class Analysis:
             {
                 "layer": layer.name,
                 "type": layer.title,
-                "output shape": shape_text(layer.shape) if layer.shape else "",
+                "output shape": layer.shape_in_words,
                 "parameters": layer.trainable + layer.non_trainable,
                 "trainable": layer.trainable,
                 "non-trainable": layer.non_trainable,
@@ -98,6 +102,8 @@ def analyze(network: Network, signature: Signature) -> Analysis:
             analysis.errors.append(Problem(name, str(error)))
 
     last = [INPUT, *layers][-1]
+    if not network.connected:
+        analysis.errors.append(Problem(last, "does not reach the output. Connect a layer to it."))
     if not analysis.errors:
         _finish(analysis, lowering, results[last], last, signature)
     analysis.layers = _summaries(network, lowering, results, analysis.lowered)

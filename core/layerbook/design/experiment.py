@@ -25,6 +25,8 @@ class Experiment(Value):
     training: Training = Training()
     seed: int = Field(0, ge=0, lt=2**31)
     """Decides the starting weights, the order of the rows and the dropout."""
+    layout: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    """Where the layers lie on the canvas. It changes no result."""
 
     @field_validator("network", mode="before")
     @classmethod

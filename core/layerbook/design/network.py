@@ -16,6 +16,8 @@ class Network(Value):
     """Layers in a list, whose last is the output. One that names its `inputs` makes a branch."""
 
     layers: tuple[Annotated[AnyLayer, Field(discriminator="type")], ...] = Field(max_length=500)
+    connected: bool = True
+    """False while a drawing has nothing joined to its output."""
 
     @field_validator("layers")
     @classmethod

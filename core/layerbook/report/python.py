@@ -11,6 +11,7 @@ from layerbook.design.network import Network
 from layerbook.values import Value
 
 WIDTH = 84
+_UNPRINTED = ("sha256", "layout")
 
 Names = Mapping[int, str]
 """Variables that exist already, by the `id` of their values."""
@@ -28,7 +29,7 @@ def python(value: object, names: Names) -> str:
         case Source() if _changed(value).keys() <= {"file", "sha256"}:
             return python(value.file, names)
         case Value():
-            fields = {name: x for name, x in _changed(value).items() if name != "sha256"}
+            fields = {name: x for name, x in _changed(value).items() if name not in _UNPRINTED}
             return _bracketed(f"lb.{type(value).__name__}(", _arguments((), fields, names), ")")
         case list() | tuple():
             return _bracketed("[", [python(item, names) for item in value], "]")

@@ -9,14 +9,14 @@ import signal
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
 from threading import Event, Thread
 from typing import IO, Any
 
-from layerbook.design.experiment import Experiment
+from layerbook.api import prepare
+from layerbook.design.experiment import Experiment, example, example_names
 from layerbook.errors import LayerbookError
 from layerbook.training.progress import Checkpoint, Progress, Report
 from layerbook.workspace.project import Project
@@ -80,10 +80,16 @@ def serve() -> None:
         _send(replies, progress)
         return stop.is_set()
 
-    handle = _handler()
     Thread(target=_listen, args=(requests, stop), daemon=True).start()
+    from layerbook.jobs.fit import Fit  # only the worker pays for importing JAX
+
+    # Idle time goes to the examples, which a new user is likely to click first.
+    for name in example_names():
+        if requests.empty():
+            with suppress(LayerbookError):
+                Fit(experiment := example(name), prepare(experiment.data)).compile_scoring()
     while True:
-        _send(replies, handle(requests.get(), report))
+        _send(replies, _handle(requests.get(), report))
 
 
 def _listen(requests: SimpleQueue[Request], stop: Event) -> None:
@@ -99,31 +105,24 @@ def _listen(requests: SimpleQueue[Request], stop: Event) -> None:
         os._exit(0)  # the server has gone, and no worker may outlive it
 
 
-def _handler() -> Callable[[Request, Report], Finished | LayerbookError | None]:
-    from layerbook.jobs.fit import Fit  # only the worker pays for importing JAX
-    from layerbook.training.runtime import choose_device
+def _handle(request: Request, report: Report) -> Finished | LayerbookError | None:
+    from layerbook.jobs.fit import Fit
 
-    choose_device("auto")
-
-    def handle(request: Request, report: Report) -> Finished | LayerbookError | None:
-        try:
-            fit = Fit(request.experiment, request.project.dataset(request.experiment.data))
-            if request.only_compile:
-                fit.compile_scoring()
-                return None
-            result = fit.run(report, request.checkpoint)
-            return Finished(
-                result.experiment, result.summary, result.model.to_bytes(), result.checkpoint
-            )
-        except LayerbookError as error:
-            return error
-        except Exception as error:
-            traceback.print_exc()
-            return LayerbookError(
-                f"Training failed with {type(error).__name__}. The server's log has more."
-            )
-
-    return handle
+    try:
+        fit = Fit(request.experiment, request.project.dataset(request.experiment.data))
+        if request.only_compile:
+            fit.compile_scoring()
+            return None
+        result = fit.run(report, request.checkpoint)
+        model = result.model.to_bytes()
+        return Finished(result.experiment, result.summary, model, result.checkpoint)
+    except LayerbookError as error:
+        return error
+    except Exception as error:
+        traceback.print_exc()
+        return LayerbookError(
+            f"Training failed with {type(error).__name__}. The server's log has more."
+        )
 
 
 def _send(pipe: IO[bytes], message: Any) -> None:

@@ -1,5 +1,7 @@
 """Choosing a run, and following one."""
 
+import time
+
 import streamlit as st
 
 import layerbook as lb
@@ -10,7 +12,7 @@ from layerbook_dashboard.cells import show_chart
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import score_name, words
 
-REDRAW_SECONDS = 0.35
+REDRAW_SECONDS = 0.3
 MOST_LISTED = 100
 
 
@@ -55,6 +57,13 @@ def _label(run: Run) -> str:
         f"{label}, {record.summary.epochs:,} epochs, {words(part)} {score_name(name)} "
         f"{figure(scores[name], 3)}"
     )
+
+
+def wait_briefly(run: Run) -> None:
+    """A run that ends within one redraw is then drawn once, as ended."""
+    deadline = time.monotonic() + REDRAW_SECONDS
+    while run.status() == "active" and time.monotonic() < deadline:
+        time.sleep(0.02)
 
 
 @st.fragment(run_every=REDRAW_SECONDS)

@@ -8,7 +8,7 @@ import layerbook as lb
 from layerbook.data.checks.finding import Finding
 from layerbook.errors import LayerbookError, counted, quoted
 from layerbook_dashboard import navigation, session
-from layerbook_dashboard.cells import Notebook
+from layerbook_dashboard.cells import Notebook, first_cells
 from layerbook_dashboard.controls import columns, rows
 from layerbook_dashboard.controls.exploring import explore
 from layerbook_dashboard.controls.forms import field
@@ -16,7 +16,7 @@ from layerbook_dashboard.controls.reading import questions_asked, reading_form
 from layerbook_dashboard.controls.target import target_controls
 from layerbook_dashboard.text import literal
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 200
+PREVIEW_ROWS = 100
 
 book = Notebook("Data", "What is in the file, and what should be predicted?")
 project, experiment = session.project(), session.draft()
@@ -63,7 +63,7 @@ with book.cell("File") as cell:
         profile = cell.run("profile", lb.inspect, cell.define("data", data), table)
     size = f"{counted(len(table), 'row')} and {counted(len(profile.columns), 'column')}"
     st.markdown(f"**{literal(table.name)}** has {size}.")
-    preview = profile.frame(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
+    preview = first_cells(profile.frame(), PREVIEW_ROWS)
     st.dataframe(
         preview,
         height=min(178, 38 + 35 * len(preview)),
@@ -174,7 +174,7 @@ if dataset:
                 "categories come from the training rows alone."
             )
         st.dataframe(
-            encoded.iloc[:, :PREVIEW_COLUMNS],
+            first_cells(encoded, PREVIEW_ROWS),
             height=min(248, 38 + 35 * len(encoded)),
             alt="The first encoded rows",
         )

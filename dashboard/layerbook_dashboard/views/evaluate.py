@@ -11,7 +11,7 @@ from layerbook_dashboard.controls.exploring import pick_axes
 from layerbook_dashboard.controls.runs import finished_run
 from layerbook_dashboard.text import literal, score_name, words
 
-MOST_ROWS = 5_000
+MOST_ROWS = 2_000
 
 book = Notebook("Evaluate", "How good is it on rows that it never saw?")
 draft = session.draft()
@@ -106,7 +106,11 @@ with book.cell(f"Each {words(part)} row") as cell:
         st.caption(f"The first {MOST_ROWS:,} of {len(answers):,} rows.")
 
 with book.cell("Learned weights") as cell:
-    layer = st.selectbox("Layer", list(cell.run("weights", model.weight_tables)), width=280)
+    tables = cell.run("weights", model.weight_tables)
+    # The smallest layer that meets the inputs or the outputs is the one that can be read.
+    first, last = next(iter(tables)), list(tables)[-1]
+    readable = first if tables[first].size <= max(tables[last].size, 300) else last
+    layer = st.selectbox("Layer", list(tables), list(tables).index(readable), width=280)
     cell.chart(lb.figures.weights, model, layer)
 
 navigation.next_step("Use", "Next: use it")

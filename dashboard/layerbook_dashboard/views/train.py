@@ -69,6 +69,11 @@ def settings(training: lb.Training) -> None:
                 field(training, name, set_field, "training")
 
 
+def stop(run: Run) -> None:
+    services.scheduler().stop(project, run)
+    runs.wait_briefly(run)
+
+
 def continuing(run: Run) -> None:
     """A stopped run goes on to its planned end, and any other for the epochs asked."""
     record = run.record()
@@ -92,6 +97,7 @@ def continuing(run: Run) -> None:
     label = "Continue" if record.summary.ending == "stopped" else "Train more epochs"
     st.button(
         label,
+        "continue",
         icon=":material/resume:",
         help="From where this run ended, with its settings",
         on_click=session.start_training,
@@ -112,8 +118,8 @@ with book.cell("Training") as cell:
             st.button(
                 "Stop and keep",
                 icon=":material/stop:",
-                on_click=services.scheduler().stop,
-                args=(project, run),
+                on_click=stop,
+                args=(run,),
             )
         else:
             label = "Train again" if run else "Train"

@@ -13,7 +13,7 @@ from layerbook.report.verdict import figure
 from layerbook.workspace.memory import remembered
 from layerbook.workspace.project import safe_name
 from layerbook_dashboard import navigation, services, session
-from layerbook_dashboard.cells import Cell, Notebook, errors_shown
+from layerbook_dashboard.cells import Cell, Notebook, errors_shown, first_cells
 from layerbook_dashboard.controls.reading import questions_asked, reading_form
 from layerbook_dashboard.controls.runs import finished_run
 from layerbook_dashboard.controls.typed_row import typed_row
@@ -82,7 +82,7 @@ def score(cell: Cell, name: str, content: bytes, identity: str) -> None:
         for x in encoding.classes[:20]
     }
     st.dataframe(
-        scored.iloc[:SHOWN_ROWS][answers_first],
+        first_cells(scored[answers_first], SHOWN_ROWS),
         hide_index=True,
         column_config=formats,
         alt="The rows with their predictions",

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,8 @@ class DateReadings:
 
     @classmethod
     def of(cls, texts: pd.Series) -> "DateReadings":
+        if texts.str.fullmatch(_YEAR_FIRST).all():
+            return cls(texts, dict.fromkeys(get_args(DateOrder), _parsed(texts)))
         dated = texts.where(texts.str.fullmatch(DATE_LIKE))
         year_last = dated.str.fullmatch(_YEAR_LAST)
         others = _parsed(_with_year_first(dated.where(~year_last)))

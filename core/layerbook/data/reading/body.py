@@ -48,16 +48,19 @@ class Body:
         markers = self._markers()
         cells = {column: sample - markers for column, sample in samples.items()}
         whole = {column for column in cells if _all_match(r"-?(0|[1-9]\d{0,14})", cells[column])}
+        commas = (re.search(r"\d,\d", cell) for record in self.sample[:50] for cell in record)
+        may_use_commas = self.dialect.separator == ";" or any(commas)
         marks: list[Decimal] = [self.reading.decimal] if self.reading.decimal else [".", ","]
         for mark in marks:
             plain = rf"-?(0|[1-9]\d{{0,14}})([{mark}]\d+)?([eE][-+]?\d+)?"
             maybe_thousands = rf"-?\d{{1,3}}(?:(?<!^0)(?<!^-0)[{mark}]\d{{3}})?"
+            is_settled = bool(self.reading.decimal) or (mark == "." and not may_use_commas)
             fractions = {
                 column
                 for column, sample in cells.items()
                 if column not in whole
                 and _all_match(plain, sample)
-                and not _all_match(maybe_thousands, sample)
+                and (is_settled or not _all_match(maybe_thousands, sample))
             }
             if fractions and mark != self.dialect.separator:
                 return mark, whole | fractions

@@ -1,6 +1,7 @@
 """One quick pass over delimited text, so that every line can be accounted for."""
 
 import csv
+import re
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -42,13 +43,19 @@ def survey(text: IO[str], dialect: Dialect, name: str) -> Survey:
         for number, line in numbered:  # noqa: B007 (the caller reads `number`)
             yield line
 
-    separator, quote = dialect.separator, dialect.quote
+    separator, quote, escape = dialect.separator, dialect.quote, dialect.escape
+    # Counting separators is several times faster than parsing, and most lines allow it.
+    plainly_quoted = re.compile(f"{quote}(?<![^{re.escape(separator)}]{quote})[^{quote}]*{quote}")
     for index, (number, line) in enumerate(numbered):
         starts.append(number)
         kept = head if index < HEAD_RECORDS else sample if index % SAMPLE_EVERY == 0 else None
-        if kept is None and quote not in line:
-            widths.append(len(line.split()) if separator == SPACES else line.count(separator) + 1)
-            continue
+        if kept is None:
+            bare = plainly_quoted.sub("x", line) if quote in line else line
+            if quote not in bare and not (escape and escape in line):
+                widths.append(
+                    len(bare.split()) if separator == SPACES else bare.count(separator) + 1
+                )
+                continue
         try:
             record = next(dialect.records(chain([line], continuation())))
         except csv.Error as error:
