@@ -1,4 +1,5 @@
 from .api import analyze, inspect, prepare, train
+from .data.combining import combine
 from .data.dataset import Dataset
 from .data.exploring import summarize
 from .data.profile import Profile
@@ -7,6 +8,8 @@ from .data.table import Table
 from .design.data import Column, Data, Filter, Reading, Source, Split
 from .design.experiment import Experiment, example
 from .design.layers import (
+    GRU,
+    LSTM,
     Activation,
     Add,
     AveragePool,
@@ -17,11 +20,15 @@ from .design.layers import (
     Dropout,
     Flatten,
     GlobalPool,
+    InverseNorm,
     LayerNorm,
+    LeakyReLU,
     MaxPool,
     Reshape,
+    Residual,
 )
 from .design.network import Network
+from .design.series import Series
 from .design.training import Training
 from .errors import LayerbookError
 from .evaluation.evaluation import Evaluation, evaluate
@@ -32,6 +39,8 @@ from .report import figures
 from .report.verdict import verdict
 
 __all__ = [
+    "GRU",
+    "LSTM",
     "Activation",
     "Add",
     "AveragePool",
@@ -48,20 +57,25 @@ __all__ = [
     "Filter",
     "Flatten",
     "GlobalPool",
+    "InverseNorm",
     "LayerNorm",
     "LayerbookError",
+    "LeakyReLU",
     "MaxPool",
     "Model",
     "Network",
     "Profile",
     "Reading",
     "Reshape",
+    "Residual",
     "Result",
+    "Series",
     "Source",
     "Split",
     "Table",
     "Training",
     "analyze",
+    "combine",
     "evaluate",
     "example",
     "figures",

@@ -6,9 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from layerbook.data.dataset import Dataset, split_and_encode
+from layerbook.data.combining import combine
+from layerbook.data.dataset import Dataset, check_roles, split_and_encode
 from layerbook.data.profile import Profile, profile
 from layerbook.data.reading.reader import Readable, read
+from layerbook.data.series.dataset import prepare_series
+from layerbook.data.table import Table
 from layerbook.design import analysis
 from layerbook.design.data import Data, Source
 from layerbook.design.experiment import Experiment
@@ -20,8 +23,19 @@ from layerbook.values import explained
 
 
 def inspect(data: Data, table: Readable | None = None) -> Profile:
-    """The columns' kinds and roles, the task and the data check. `table` stands in for the file."""
-    return profile(data, read(data.source.file if table is None else table, data.source.reading))
+    """The columns' kinds and roles, the task and the data check. `table` stands in for the files."""
+    return profile(data, main_table(data) if table is None else read(table, data.source.reading))
+
+
+def main_table(data: Data, first: Table | None = None) -> Table:
+    """The main file, with its responses or further recordings. `first` is that file, if read."""
+
+    def opened(source: Source) -> Table:
+        return read(source.file, source.reading)
+
+    responses = data.responses_source and opened(data.responses_source)
+    more = map(opened, data.more_sources)
+    return combine(first or opened(data.source), *more, responses=responses)
 
 
 def prepare(data: Data | Profile, table: Readable | None = None, **others: Readable) -> Dataset:
@@ -32,9 +46,11 @@ def prepare(data: Data | Profile, table: Readable | None = None, **others: Reada
     inspected = data if isinstance(data, Profile) else inspect(data, table)
     tables = {
         field: read(others.get(field, source.file), source.reading)
-        for field, source in inspected.data.sources().items()
-        if field != "source"
+        for field, source in inspected.data.part_sources().items()
     }
+    check_roles(inspected)
+    if inspected.data.series and not inspected.data.has_a_sequence_a_row:
+        return prepare_series(inspected, tables)
     return split_and_encode(inspected, tables)
 
 
@@ -54,10 +70,11 @@ def train(
 ) -> Result:
     """Train an experiment, or a file or DataFrame with its `target`.
 
-    `settings` change the experiment, as in `network="linear"` or `training={"epochs": 50}`.
+    `settings` change the experiment, as in `network="linear"` or `training={"epochs": 50}`;
+    `series={"task": "forecast", "horizon": 12}` takes the rows for a series.
     `resume` goes on from an earlier result, up to the experiment's epochs.
     """
-    from layerbook.jobs.fit import Fit  # JAX takes a second to import
+    from layerbook.jobs.auto import job_for  # JAX takes a second to import
 
     frame = what if isinstance(what, pd.DataFrame) else None
     if not isinstance(what, Experiment):
@@ -69,6 +86,8 @@ def train(
             )
     if target is not None:
         what = what.but(data={"targets": [target] if isinstance(target, str) else target})
+    if "series" in settings:
+        what = what.but(data={"series": settings.pop("series")})
     experiment = what.but(**settings)
     if dataset is None and resume:
         dataset = resume.evaluation.dataset
@@ -76,5 +95,5 @@ def train(
         raise LayerbookError(
             "The data set was prepared with other data settings. Prepare it again."
         )
-    fit = Fit(experiment, dataset or prepare(experiment.data, frame))
-    return fit.run(report, resume.checkpoint if resume else None)
+    job = job_for(experiment, dataset or prepare(experiment.data, frame))
+    return job.run(report, resume.checkpoint if resume else None)

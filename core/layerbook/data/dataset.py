@@ -18,7 +18,7 @@ from layerbook.data.table import Rows, Table
 from layerbook.errors import LayerbookError, Question, counted, listed, quoted
 from layerbook.program.encoding import Doubles
 
-_OWN_FILES: dict[PartName, str] = {"validation": "validation_source", "test": "test_source"}
+OWN_FILES: dict[PartName, str] = {"validation": "validation_source", "test": "test_source"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,15 @@ class Part:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def size(self) -> int:
+        """Its rows, sequences or steps, scored or not."""
+        return len(self)
+
+    def joined(self, other: "Part") -> list["Part"]:
+        """The rows of both, to train on."""
+        return [self, other]
 
     @cached_property
     def features(self) -> Floats:
@@ -57,7 +66,7 @@ class Dataset:
     split_notes: list[str]
 
     def sizes(self) -> dict[PartName, int]:
-        return {name: len(self.parts.get(name, ())) for name in PARTS}
+        return {name: self.parts[name].size if name in self.parts else 0 for name in PARTS}
 
     def notes(self) -> list[str]:
         return self.profile.notes() + self.split_notes
@@ -70,32 +79,38 @@ class Dataset:
         return pd.DataFrame(features, lines, self.encoding.feature_names())
 
 
-def split_and_encode(profile: Profile, tables: Mapping[str, Table]) -> Dataset:
-    """`tables` holds the validation and test files, if any, by their field in `Data`."""
+def check_roles(profile: Profile) -> None:
     data, review = profile.data, profile.review
     if not data.targets:
         raise LayerbookError("No target is chosen. Name the column to predict.")
-    if not review.inputs:
+    if not review.inputs and not (data.series and data.series.task == "forecast"):
         why = listed(f"'{name}' ({reason})" for name, reason in review.reasons.items())
-        raise LayerbookError(
-            f"No column is left to learn from{': ' * bool(why)}{why}. Choose inputs."
-        )
-    own_files = {part: field for part, field in _OWN_FILES.items() if field in data.sources()}
+        remedy = "Choose inputs, or a forecast" if data.series else "Choose inputs"
+        raise LayerbookError(f"No column is left to learn from{': ' * bool(why)}{why}. {remedy}.")
+
+
+def split_and_encode(profile: Profile, tables: Mapping[str, Table]) -> Dataset:
+    """`tables` holds the validation and test files, if any, by their field in `Data`."""
+    data, review = profile.data, profile.review
+    own_files = {part: field for part, field in OWN_FILES.items() if field in tables}
     split = review.split.but(**dict.fromkeys(own_files, 0))
     column = profile.usable[split.column] if split.column else None
     assigned = split_rows(split, profile.usable[data.targets[0]], column, review.records)
-    encoding = Encoding.fit(profile, np.flatnonzero(assigned == 0))
+    columns = profile.usable | input_columns(profile, profile.rows)
+    series = data.series and data.series.but(lookback=None, scale=None, known_ahead=())
+    encoding = Encoding.fit(profile, columns, np.flatnonzero(assigned == 0), series)
 
-    columns, lines = profile.usable | input_columns(profile), profile.table.lines[profile.rows]
+    lines = profile.table.lines[profile.rows]
     found: dict[PartName, tuple[Columns, Rows, Rows]] = {}
     notes: list[str] = []
     for index, part in enumerate(PARTS):
         if part in own_files:
-            by_position = data.sources()[own_files[part]].by_position
             table = tables[own_files[part]]
-            other, rows = _other_file(profile, encoding, table, by_position, notes)
+            other, rows = other_columns(profile, encoding, table, own_files[part], notes)
+            labelled = labelled_rows(other, data.targets, len(rows), table.name, notes)
+            other, rows = taken(other, labelled), rows[labelled]
             if encoding.classes:
-                other, encoding = _with_labels_matched(other, encoding, table.name, notes)
+                other, encoding = with_labels_matched(other, encoding, table.name, notes)
             found[part] = (other, np.arange(len(rows)), table.lines[rows])
         elif len(rows := np.flatnonzero(assigned == index)):
             found[part] = (columns, rows, lines[rows])
@@ -110,21 +125,22 @@ def split_and_encode(profile: Profile, tables: Mapping[str, Table]) -> Dataset:
     return Dataset(profile, encoding, parts, notes)
 
 
-def _other_file(
-    profile: Profile, encoding: Encoding, table: Table, by_position: bool, notes: list[str]
+def other_columns(
+    profile: Profile, encoding: Encoding, table: Table, field: str, notes: list[str]
 ) -> tuple[Columns, Rows]:
+    """Of a validation or test file: the rows that pass the filters, and their places."""
     data = profile.data
+    by_position = field in data.part_sources() and data.part_sources()[field].by_position
     tested = (x.column for x in data.filters)
     also = (*encoding.targets, *(reader_for(x, profile.columns[x], data.column(x)) for x in tested))
     columns = encoding.read(table, also, by_position=by_position)
     cells = [f"'{name}': {note}" for name, x in columns.items() for note in x.notes]
     notes += [f"In '{table.name}': {note}" for note in table.account() + cells]
     rows = np.flatnonzero(passes(columns, data.filters, len(table)))
-    rows = rows[labelled_rows(taken(columns, rows), data.targets, len(rows), table.name, notes)]
     return taken(columns, rows), rows
 
 
-def _with_labels_matched(
+def with_labels_matched(
     columns: Columns, encoding: Encoding, file: str, notes: list[str]
 ) -> tuple[Columns, Encoding]:
     """A label that differs by punctuation alone is matched; any other new one is a new class."""

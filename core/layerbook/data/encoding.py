@@ -13,12 +13,15 @@ from layerbook.data.encoders import (
     DateEncoder,
     NumberEncoder,
     fitted_scale,
+    known_or_zero,
 )
 from layerbook.data.kinds.categories import codes_among
 from layerbook.data.profile import Profile
+from layerbook.data.series.clock import Clock
 from layerbook.data.table import Rows, Table
-from layerbook.design.analysis import Signature
 from layerbook.design.data import Task
+from layerbook.design.series import Series
+from layerbook.design.signature import Signature
 from layerbook.errors import LayerbookError, Question, quoted
 from layerbook.program.encoding import Doubles, Scale
 from layerbook.values import Value
@@ -36,37 +39,59 @@ class Encoding(Value):
     """From the network's outputs to the targets' units. None for classes."""
     layout: tuple[str, ...]
     """The columns of the training file, in order."""
+    series: Series | None = None
+    """With nothing left to choose."""
+    clock: Clock | None = None
+    """None where each row stands alone."""
 
     @classmethod
-    def fit(cls, profile: Profile, training: Rows) -> Self:
-        data, columns = profile.data, input_columns(profile) | _target_columns(profile)
-        readers = {name: reader_for(name, x, data.column(name)) for name, x in columns.items()}
+    def fit(
+        cls,
+        profile: Profile,
+        columns: Columns,
+        training: Rows,
+        series: Series | None = None,
+        clock: Clock | None = None,
+    ) -> Self:
+        data, ahead = profile.data, series.known_ahead if series else ()
+        names = sorted(profile.review.inputs, key=lambda name: name in ahead)
+        readers = {x: reader_for(x, columns[x], data.column(x)) for x in (*names, *data.targets)}
         inputs: list[NumberEncoder | CategoryEncoder | DateEncoder] = []
-        for name in profile.review.inputs:
+        for name in names:
             reader, values = readers[name], columns[name].values.iloc[training]
-            if reader.kind == "number":
+            if data.has_a_sequence_a_row and inputs:
+                inputs.append(inputs[0].but(reader=reader))
+            elif data.has_a_sequence_a_row:
+                # One scale for all the steps, or the sequence would lose its shape.
+                values = pd.concat([columns[x].values.iloc[training] for x in names])
+                inputs.append(NumberEncoder.fit(reader, values, data.column(name), data.scaling))
+            elif reader.kind == "number":
                 inputs.append(NumberEncoder.fit(reader, values, data.column(name), data.scaling))
             elif reader.kind == "date":
                 inputs.append(DateEncoder.fit(reader, values))
             else:
                 inputs.append(CategoryEncoder.fit(reader, values, data.column(name)))
-        targets = [columns[name].values for name in data.targets]
-        classes, restore = (), None
-        if profile.task == "classification":
-            classes = tuple(targets[0].cat.remove_unused_categories().cat.categories)
-        else:
-            scales = [fitted_scale(values.to_numpy()[training], "z_score") for values in targets]
-            restore = Scale(
-                factor=tuple(1 / scale.factor[0] for scale in scales),
-                offset=tuple(-scale.offset[0] / scale.factor[0] for scale in scales),
-            )
-        return cls(
+        unscaled = cls(
             inputs=tuple(inputs),
             targets=tuple(readers[name] for name in data.targets),
-            classes=classes,
-            restore=restore,
             layout=tuple(profile.table.names),
+            series=series,
+            clock=clock,
         )
+        if profile.task == "classification":
+            labels = columns[data.targets[0]].values.cat.remove_unused_categories()
+            return unscaled.but(classes=tuple(labels.cat.categories))
+        truth = unscaled._on_scale(unscaled.truth(columns, training))
+        scales = [fitted_scale(known_or_zero(values), "z_score") for values in truth.T]
+        restore = Scale(
+            factor=tuple(1 / scale.factor[0] for scale in scales),
+            offset=tuple(-scale.offset[0] / scale.factor[0] for scale in scales),
+        )
+        return unscaled.but(restore=restore)
+
+    @property
+    def takes_logarithms(self) -> bool:
+        return bool(self.series and self.series.scale == "logarithmic")
 
     @property
     def task(self) -> Task:
@@ -85,8 +110,17 @@ class Encoding(Value):
             if isinstance(encoder, CategoryEncoder) and (embed := encoder.embedding()):
                 embeddings.append((position, embed))
             position += len(encoder.feature_names())
-        outputs = len(self.classes or self.targets)
-        return Signature(self.task, position, outputs, tuple(embeddings))
+        known = self.series.known_ahead if self.series else ()
+        ahead = sum(len(x.feature_names()) for x in self.inputs if x.reader.name in known)
+        targets = len(self.classes or self.targets)
+        return Signature(self.task, position, targets, tuple(embeddings), self.series, ahead)
+
+    def clock_for(self, columns: Columns) -> Clock:
+        """Another file may come without the time column. Its rows are then taken in order."""
+        assert self.clock
+        if self.clock.time is None or self.clock.time.name in columns:
+            return self.clock
+        return Clock(recording=self.clock.recording)
 
     def read(
         self, table: Table, also: tuple[ColumnReader, ...] = (), *, by_position: bool = False
@@ -121,7 +155,11 @@ class Encoding(Value):
                 "by_position",
                 {"Match the columns by position": True},
             )
-        return {reader.name: reader.read(table, found[reader.name]) for reader in readers}
+        # A series also takes these, where the table has them.
+        optional = [self.clock.time, self.clock.recording, *self.targets] if self.clock else []
+        extra = [reader for reader in optional if reader and reader.name not in found]
+        found |= matched(table, extra, layout if by_position or is_headless else None)
+        return {x.name: x.read(table, found[x.name]) for x in readers + extra if x.name in found}
 
     def _layout_like(self, table: Table, readers: list[ColumnReader]) -> tuple[str, ...] | None:
         """The training columns that the table would hold, judged by their number."""
@@ -133,12 +171,7 @@ class Encoding(Value):
     def features(self, columns: Columns, rows: Rows | slice = slice(None)) -> Floats:
         count = len(next(iter(columns.values())).values.iloc[rows])
         width = len(self.feature_names())
-        if count * width * 4 > MOST_ENCODED_BYTES:
-            raise LayerbookError(
-                f"{count:,} rows of {width:,} encoded inputs need "
-                f"{count * width * 4 / 1e9:.0f} GB. "
-                "Use fewer rows or columns, or embeddings in place of one-hot encoding."
-            )
+        check_memory(count, width)
         # Each column is written in one stretch, and the whole is turned once.
         features, start = np.empty((width, count), np.float32), 0
         for encoder in self.inputs:
@@ -158,16 +191,36 @@ class Encoding(Value):
         """The truth as the loss takes it."""
         if self.restore is None:
             return truth.astype(np.int32)
-        return np.asarray((truth - np.array(self.restore.offset)) / self.restore.factor, np.float32)
+        centred = self._on_scale(truth) - np.array(self.restore.offset)
+        return np.asarray(centred / self.restore.factor, np.float32)
+
+    def restored(self, outputs: Doubles) -> Doubles:
+        """Standardised values in the targets' units."""
+        assert self.restore
+        values = self.restore.apply(outputs)
+        return np.exp(np.minimum(values, 300)) if self.takes_logarithms else values
+
+    def _on_scale(self, truth: Rows | Doubles) -> Doubles:
+        if self.takes_logarithms and (truth <= 0).any():
+            raise LayerbookError(
+                f"This forecast works on logarithms, so {quoted(self.target_names)} must be above "
+                "zero. Blank the other values, or train on the linear scale."
+            )
+        return np.asarray(np.log(truth) if self.takes_logarithms else truth, np.float64)
 
 
-def input_columns(profile: Profile) -> Columns:
-    """Text that the user insists on becomes a category."""
-    columns = {name: profile.usable[name] for name in profile.review.inputs}
+def check_memory(rows: int, width: int) -> None:
+    if rows * width * 4 > MOST_ENCODED_BYTES:
+        raise LayerbookError(
+            f"{rows:,} rows of {width:,} encoded inputs need {rows * width * 4 / 1e9:.0f} GB. "
+            "Use fewer rows or columns, or embeddings in place of one-hot encoding."
+        )
+
+
+def input_columns(profile: Profile, rows: Rows) -> Columns:
+    """For the profile's kept rows, or its usable ones. Text that is used becomes a category."""
+    known = profile.columns if rows is profile.kept else profile.usable
+    columns = {name: known[name] for name in profile.review.inputs}
     for name in [name for name, column in columns.items() if column.kind == "text"]:
-        columns[name] = set_up(profile.table, profile.data, name, "category").take(profile.rows)
+        columns[name] = set_up(profile.table, profile.data, name, "category").take(rows)
     return columns
-
-
-def _target_columns(profile: Profile) -> Columns:
-    return {name: profile.usable[name] for name in profile.data.targets}

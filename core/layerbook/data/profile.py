@@ -27,14 +27,18 @@ class Profile:
     """The rows that pass the filters."""
     usable: Columns
     """Of those, the rows that have a target."""
+    kept: Rows
+    """Where the rows that pass the filters are in the table."""
     rows: Rows
-    """Where the usable rows are in the table."""
+    """And where the usable ones are."""
     review: Review
     row_notes: list[str]
 
     def role(self, name: str) -> Role:
         if name in self.data.targets:
             return "target"
+        if (series := self.data.series) and name in (series.time, series.recording):
+            return "time" if name == series.time else "recording"
         return "ignored" if name in self.review.reasons else "input"
 
     def reading(self) -> Reading:
@@ -65,7 +69,7 @@ class Profile:
         numbers = column.numbers()
         if numbers is not None and column.missing < len(numbers):
             facts["mean"] = float(np.nanmean(numbers))
-        if name in self.review.reasons:
+        if facts["role"] == "ignored":
             facts["reason"] = self.review.reasons[name]
         return facts
 
@@ -83,6 +87,7 @@ def profile(data: Data, table: Table) -> Profile:
         *(data.inputs or ()),
         *(x.column for x in data.filters),
         data.split.column,
+        *_series_columns(data),
     }
     columns = {
         name: set_up(table, data, name)
@@ -96,6 +101,7 @@ def profile(data: Data, table: Table) -> Profile:
             columns[name] = set_up(
                 table, data, name, "category" if task == "classification" else "number"
             )
+    columns |= _retyped_for_series(table, data, columns)
 
     notes = []
     rows = np.flatnonzero(passes(columns, data.filters, len(table)))
@@ -104,11 +110,16 @@ def profile(data: Data, table: Table) -> Profile:
     if len(rows) < len(table):
         notes.append(f"The filters keep {len(rows):,} of {len(table):,} rows.")
     columns = taken(columns, rows)
-    labelled = labelled_rows(columns, data.targets, len(rows), table.name, notes)
+    is_in_time = data.series and not data.has_a_sequence_a_row  # these keep their blank steps
+    labelled = labelled_rows(
+        columns, data.targets, len(rows), table.name, [] if is_in_time else notes
+    )
     usable = taken(columns, labelled)
     for name in data.targets:
         _check_target(name, usable[name])
-    return Profile(data, table, task, columns, usable, rows[labelled], review(data, usable), notes)
+    return Profile(
+        data, table, task, columns, usable, rows, rows[labelled], review(data, usable), notes
+    )
 
 
 def taken(columns: Columns, rows: Rows) -> Columns:
@@ -133,12 +144,46 @@ def labelled_rows(
     return np.flatnonzero(known)
 
 
+def _series_columns(data: Data) -> list[str]:
+    twins = [name for pair in data.test_columns.items() for name in pair]
+    return twins + (data.series.columns() if data.series else [])
+
+
+def _retyped_for_series(table: Table, data: Data, columns: Columns) -> Columns:
+    """A time and the steps of a row are numbers, however few their values."""
+    if (series := data.series) is None:
+        return {}
+    numeric = [*columns] if data.has_a_sequence_a_row else [*filter(None, [series.time])]
+    retyped = {
+        name: set_up(table, data, name, "number")
+        for name in numeric
+        if columns[name].level_numbers is not None and name not in data.targets
+    }
+    if series.time and (columns | retyped)[series.time].kind not in ("number", "date"):
+        raise LayerbookError(f"The time '{series.time}' holds no dates or numbers. Choose another.")
+    if series.recording:
+        retyped[series.recording] = set_up(table, data, series.recording, "category")
+    return retyped
+
+
 def _check_names(data: Data, names: list[str]) -> None:
     used = [*data.targets, *(data.inputs or ()), *data.columns, *(x.column for x in data.filters)]
     known = set(names)
-    for name in [*used, *filter(None, [data.split.column])]:
+    for name in [*used, *filter(None, [data.split.column]), *_series_columns(data)]:
         if name not in known:
             raise unknown("column", name, names)
+    if series := data.series:
+        roles = [*data.targets, *filter(None, [series.time, series.recording])]
+        if twice := [
+            name for name in set(roles) if roles.count(name) > data.targets.count(name) > 0
+        ]:
+            raise LayerbookError(f"{quoted(twice)} cannot be a target and tell the time as well.")
+        if series.time and series.time == series.recording:
+            raise LayerbookError(f"'{series.time}' cannot be both the time and the recording.")
+    if not (series and not data.has_a_sequence_a_row) and (
+        data.test_columns or data.split.method == "rows"
+    ):
+        raise LayerbookError("Row ranges and test columns are for a series. Choose another split.")
     if len(set(data.targets)) < len(data.targets):
         raise LayerbookError("A target is named twice. Name each once.")
     if both := set(data.targets) & set(data.inputs or ()):
@@ -157,6 +202,13 @@ def _task(data: Data, columns: Columns) -> Task | None:
                 "it a category."
             )
     worded = [name for name in data.targets if columns[name].numbers() is None]
+    if data.series and data.series.task != "sequence":
+        if worded:
+            raise LayerbookError(
+                f"The target '{worded[0]}' holds classes, but this task predicts numbers. "
+                "Label whole sequences, or treat the rows as independent."
+            )
+        return "regression"
     if len(data.targets) > 1 and (worded or data.task == "classification"):
         raise LayerbookError("Several targets must all be numbers. For classes, choose one target.")
     if data.task == "regression" and worded and not data.column(worded[0]).kind:

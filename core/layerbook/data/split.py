@@ -13,6 +13,7 @@ from layerbook.errors import LayerbookError, counted
 
 PartName = Literal["train", "validation", "test"]
 PARTS: tuple[PartName, ...] = ("train", "validation", "test")
+PART_WORDS: dict[PartName, str] = {"train": "training", "validation": "validation", "test": "test"}
 UNPLACED = -1
 
 

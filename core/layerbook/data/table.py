@@ -38,6 +38,8 @@ class Table:
     sheets: tuple[str, ...] = ()
     declared_categories: frozenset[str] = frozenset()
     unit: str = "row"
+    files: pd.Series | None = None
+    """Each row's file, in a table that is made of several."""
     memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     """Work on the columns, kept so that an edit repeats none of it."""
 

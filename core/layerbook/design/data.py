@@ -1,15 +1,18 @@
 """Data settings: which files, how to read them, what each column is for, and the split."""
 
-from typing import Any, Literal, Self
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from layerbook.design.series import Series
 from layerbook.errors import LayerbookError
 from layerbook.values import Value
 
 Task = Literal["classification", "regression"]
 Kind = Literal["number", "category", "date", "text"]
-Role = Literal["input", "target", "ignored"]
+Role = Literal["input", "target", "ignored", "time", "recording"]
 Scaling = Literal["z_score", "min_max", "robust", "none"]
 Coding = Literal["one_hot", "ordinal", "embedding"]
 Filling = Literal["median", "mean", "zero", "commonest", "own_category"]
@@ -96,24 +99,47 @@ class Filter(Value):
         return f"'{self.column}' {self.test} {self.value}".strip()
 
 
+def row_ranges(text: str) -> list[tuple[int, int]]:
+    """The first and last row of each range in `1-800, 1001-1200`."""
+    ranges = []
+    for piece in re.split("[,;]", text):
+        ends = re.fullmatch(r"\s*(\d{1,9})\s*(?:[-–:]|to)\s*(\d{1,9})\s*", piece)
+        if not ends or not 1 <= int(ends[1]) <= int(ends[2]):
+            raise ValueError(f"'{piece.strip()}' is no range of rows. Write one as 1-800")
+        ranges.append((int(ends[1]), int(ends[2])))
+    return ranges
+
+
+RowRanges = Annotated[str, AfterValidator(lambda text: row_ranges(text) and text)]
+
+
 class Split(Value):
     validation: float = Field(0.15, ge=0, le=0.9, title="Validation share")
     """The rows that choose the best epoch."""
     test: float = Field(0.15, ge=0, le=0.9, title="Test share")
     """The rows kept back for the final score."""
-    method: Literal["auto", "stratified", "group", "time"] = "auto"
+    method: Literal["auto", "stratified", "group", "time", "rows"] = "auto"
     """Stratified keeps the target's balance, group keeps related rows together, and time
-    tests on the latest rows."""
+    tests on the latest rows. In a series, group tests on the last whole recordings."""
     column: str | None = None
     """The column that holds the group or the time."""
     seed: int = Field(0, ge=0, lt=2**31, title="Split seed")
     """Another seed deals the rows out differently."""
+    train_rows: RowRanges | None = Field(None, title="Training rows")
+    """Such as 1-800, 1001-1200, counting the rows of data from 1. Left empty: all the others."""
+    validation_rows: RowRanges | None = None
+    """Left empty, the validation share is taken from the end of the training rows."""
+    test_rows: RowRanges | None = None
+    """Such as 801-1000, counting the rows of data from 1."""
 
     @model_validator(mode="after")
     def _leaves_training_rows(self) -> Self:
         if self.validation + self.test >= 1:
             raise ValueError("The validation and test shares leave no training rows. Lower one")
         return self
+
+
+_SOURCE_FIELDS = ("source", "responses_source", "validation_source", "test_source")
 
 
 class Data(Value):
@@ -130,10 +156,33 @@ class Data(Value):
     split: Split = Split()
     validation_source: Source | None = None
     test_source: Source | None = None
+    test_columns: dict[str, str] = Field(default_factory=dict)
+    """Where a series' test part stands beside it: each column's test column."""
+    responses_source: Source | None = None
+    """More columns of the main file's rows."""
+    more_sources: tuple[Source, ...] = ()
+    """More recordings, with the main file's columns."""
+    series: Series | None = None
+    """None for independent rows."""
 
-    def sources(self) -> dict[str, Source]:
-        """The files in use, by the name of their field."""
-        fields = ("source", "validation_source", "test_source")
+    @property
+    def has_a_sequence_a_row(self) -> bool:
+        series = self.series
+        return bool(series and series.task == "sequence") and not (
+            self.more_sources or (series and series.recording)
+        )
+
+    def sources(self) -> list[Source]:
+        single = (getattr(self, field) for field in _SOURCE_FIELDS)
+        return [*filter(None, single), *self.more_sources]
+
+    def with_sources(self, change: Callable[[Source], Source]) -> Self:
+        single = {field: change(x) for field in _SOURCE_FIELDS if (x := getattr(self, field))}
+        return self.but(**single, more_sources=[change(x) for x in self.more_sources])
+
+    def part_sources(self) -> dict[str, Source]:
+        """The validation and test files, by the name of their field."""
+        fields = ("validation_source", "test_source")
         return {field: source for field in fields if (source := getattr(self, field))}
 
     def column(self, name: str) -> Column:
@@ -166,6 +215,7 @@ class Data(Value):
             inputs=self.inputs and ([name for name in self.inputs if name in names] or None),
             filters=[test for test in self.filters if test.column in names],
             split={} if keeps_split else {"method": "auto", "column": None},
+            **self._series_following(lambda name: name if name in names else None),
         )
 
     def renamed(self, old: str, new: str) -> Self:
@@ -184,7 +234,18 @@ class Data(Value):
             inputs=self.inputs and [follow(name) for name in self.inputs],
             filters=[test.but(column=follow(test.column)) for test in self.filters],
             split={"column": self.split.column and follow(self.split.column)},
+            **self._series_following(follow),
         )
+
+    def _series_following(self, follow: Callable[[str], str | None]) -> dict[str, Any]:
+        """The series settings under new column names. None stands for a column that is gone."""
+        series = self.series and self.series.but(
+            time=self.series.time and follow(self.series.time),
+            recording=self.series.recording and follow(self.series.recording),
+            known_ahead=list(filter(None, map(follow, self.series.known_ahead))),
+        )
+        pairs = ((follow(name), follow(twin)) for name, twin in self.test_columns.items())
+        return {"series": series, "test_columns": dict(filter(all, pairs))}
 
 
 _UNCHANGED = Column()

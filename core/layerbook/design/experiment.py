@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
-from layerbook.design.data import Data
+from layerbook.design.data import Data, Source
 from layerbook.design.gallery import ready_network
 from layerbook.design.network import Network
 from layerbook.design.training import Training
@@ -21,7 +21,8 @@ class Experiment(Value):
     title: str = ""
     description: str = ""
     data: Data
-    network: Network = ready_network("mlp")
+    network: Network | None = None
+    """A network, a list of layers or a ready network's name. None, or `auto`, leaves the choice."""
     training: Training = Training()
     seed: int = Field(0, ge=0, lt=2**31)
     """Decides the starting weights, the order of the rows and the dropout."""
@@ -30,9 +31,10 @@ class Experiment(Value):
 
     @field_validator("network", mode="before")
     @classmethod
-    def _from_gallery_or_list(cls, given: Any) -> Any:
+    def _from_gallery_or_list(cls, given: Any, known: ValidationInfo) -> Any:
         if isinstance(given, str):
-            return ready_network(given)
+            series = known.data["data"].series if "data" in known.data else None
+            return None if given == "auto" else ready_network(given, series)
         return {"layers": given} if isinstance(given, list | tuple) else given
 
     @classmethod
@@ -40,12 +42,16 @@ class Experiment(Value):
         """Data files are taken relative to the experiment's file."""
         path = Path(path)
         experiment = cls.from_json(read_file(path), f"The experiment '{path.name}'")
-        located = {
-            field: {"file": str(path.parent / source.file)}
-            for field, source in experiment.data.sources().items()
-            if not source.file.startswith(BUNDLED)
-        }
-        return experiment.but(data=located)
+
+        def located(source: Source) -> Source:
+            is_bundled = source.file.startswith(BUNDLED)
+            return source if is_bundled else source.but(file=str(path.parent / source.file))
+
+        return experiment.but(data=experiment.data.with_sources(located))
+
+    def fixed_network(self) -> Network | None:
+        """None where candidates are tried on the validation rows, as `auto` does for a series."""
+        return self.network or (None if self.data.series else ready_network("mlp"))
 
     def reseeded(self, seed: int) -> Self:
         """With another split as well as other starting weights."""

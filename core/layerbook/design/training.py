@@ -46,6 +46,14 @@ class Training(Value):
     """Use the weights with the lowest validation loss, not the last ones."""
     shuffle: bool = Field(True, title="Shuffle each epoch")
     """Visit the training rows in a new order each epoch."""
+    window: int | None = Field(None, ge=2, le=65_536, title="Window length")
+    """The steps in each piece of a series that is trained on."""
+    stride: int | None = Field(None, ge=1, le=1_000_000, title="Window stride")
+    """The steps from one window's start to the next's."""
+    refit: bool = Field(False, title="Refit with the validation rows")
+    """Afterwards, train on with the validation rows too. Their score is the one from before."""
+    budget: float | None = Field(None, gt=0, le=86_400, title="Time budget (s)")
+    """The time in which the automatic network of a series is chosen. It ends any other run."""
     device: Literal["auto", "cpu", "gpu"] = "auto"
     """Automatic uses a GPU where there is one and the job is large enough to gain."""
 
@@ -53,7 +61,7 @@ class Training(Value):
         """Without a loss that was chosen for the other task."""
         return self.but(loss=None) if task and self.loss and self.loss not in LOSSES[task] else self
 
-    def resolved(self, task: Task, rows: int) -> Self:
+    def resolved(self, task: Task, rows: int, updates: int = 8_000) -> Self:
         """These settings with nothing left to choose, for `rows` training rows."""
         if self.loss and self.loss not in LOSSES[task]:
             raise LayerbookError(
@@ -62,8 +70,8 @@ class Training(Value):
             )
         batch_size = min(rows, self.batch_size or 2 ** min(max(round(log2(rows / 64)), 5), 9))
         steps = ceil(rows / batch_size)
-        # About 8,000 steps. Small tables get 150 epochs, but never under 2,000 steps.
-        epochs = max(min(ceil(8_000 / steps), 150), ceil(2_000 / steps), 5)
+        # Small tables get 150 epochs, but never under 2,000 updates.
+        epochs = max(min(ceil(updates / steps), 150), ceil(2_000 / steps), 5)
         return self.but(
             loss=self.loss or LOSSES[task][0],
             batch_size=batch_size,

@@ -1,17 +1,22 @@
 """A model's answers and scores on every part of a data set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from layerbook.data.dataset import Dataset, Part
 from layerbook.data.encoding import Floats
+from layerbook.data.series.part import SeriesPart
 from layerbook.data.split import PartName
 from layerbook.errors import LayerbookError
+from layerbook.evaluation.baselines import baselines
 from layerbook.evaluation.scores import Scores, class_scores, number_scores
 from layerbook.model.model import Model
+from layerbook.model.series import BAND, scored_outputs
 from layerbook.program.encoding import Doubles
+
+NETWORK, ONE_STEP = "network", "network, one step ahead"
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,25 +28,61 @@ class Evaluation:
     scores: dict[PartName, Scores]
     baseline: dict[PartName, Scores]
     """Of always answering the training rows' class shares, or their mean."""
+    rivals: dict[PartName, dict[str, Doubles]]
+    """The answers of a series' baselines. A feedback model's one-step answers are here too."""
 
     @property
     def headline_part(self) -> PartName:
         """The most independent part that there is."""
         return list(self.scores)[-1]
 
+    def rival_scores(self, part: PartName) -> dict[str, Scores]:
+        rows = self.dataset.parts[part]
+        return {name: part_scores(rows, answers) for name, answers in self.rivals[part].items()}
+
     def table(self) -> pd.DataFrame:
         rows = [
-            {"part": part, "rows": len(self.answers[part]), "model": model, **scores[part]}
+            {"part": part, "rows": len(self.answers[part]), "model": model, **scores}
             for part in reversed(self.scores)
-            for model, scores in (("network", self.scores), ("trivial baseline", self.baseline))
+            for model, scores in {
+                NETWORK: self.scores[part],
+                **self.rival_scores(part),
+                "trivial baseline": self.baseline[part],
+            }.items()
         ]
         return pd.DataFrame(rows)
 
     def by_target(self, part: PartName) -> pd.DataFrame:
-        truth, answers = self.dataset.parts[part].truth.astype(np.float64), self.answers[part]
-        names = self.model.encoding.target_names
-        scores = [number_scores(truth[:, [i]], answers[:, [i]]) for i in range(len(names))]
-        return pd.DataFrame(scores, pd.Index(names, name="target"))
+        rows = self.dataset.parts[part]
+        scores = [
+            {"target": target, "model": model}
+            | number_scores(
+                rows.truth[:, [i]].astype(np.float64), answers[:, [i]], with_fit=_fits(rows)
+            )
+            for i, target in enumerate(self.model.encoding.target_names)
+            for model, answers in ({NETWORK: self.answers[part]} | self.rivals[part]).items()
+        ]
+        frame = pd.DataFrame(scores).set_index("target")
+        return frame if self.rivals[part] else frame.drop(columns="model")
+
+    def by_steps_ahead(self, part: PartName, target: str | None = None) -> pd.DataFrame:
+        """A forecast's RMSE from rolling origins, beside the baselines'."""
+        rows, names = self.dataset.parts[part], self.model.encoding.target_names
+        assert isinstance(rows, SeriesPart)
+        index = names.index(target) if target else 0
+        models = {NETWORK: self.answers[part]} | self.rivals[part]
+        squares = {name: (x[:, index] - rows.truth[:, index]) ** 2 for name, x in models.items()}
+        ahead = pd.Series(np.nonzero(rows.is_scored)[1] + 1, name="steps ahead")
+        return pd.DataFrame(squares).groupby(ahead).mean() ** 0.5
+
+    def coverage(self, part: PartName) -> float | None:
+        """The share of a forecast's true values that lie within its 90% band."""
+        rows = self.dataset.parts[part]
+        if not (self.model.spreads and isinstance(rows, SeriesPart)):
+            return None
+        errors = np.abs(self.outputs[part] - rows.encoding.wanted_outputs(rows.truth))
+        spreads = np.array(self.model.spreads)[np.nonzero(rows.is_scored)[1]]
+        return float(np.mean(errors <= BAND * spreads))
 
     def confusion(self, part: PartName) -> pd.DataFrame:
         """True classes down, predicted ones across."""
@@ -72,14 +113,24 @@ def evaluate(model: Model, dataset: Dataset) -> Evaluation:
         raise LayerbookError(
             "This model was trained on other data or another split. Evaluate it on its own data."
         )
-    outputs = {name: model.outputs(part.features) for name, part in dataset.parts.items()}
-    answers = {name: model.answers(values) for name, values in outputs.items()}
+    train, earlier = dataset.parts["train"], model
+    simple = simple_earlier = baselines(model, dataset, [train])
+    if model.before_refit:
+        earlier = replace(model, weights=model.before_refit)
+        simple = baselines(model, dataset, train.joined(dataset.parts["validation"]))
+    evaluation = Evaluation(model, dataset, {}, {}, {}, {}, {})
     trivial = _trivial_answer(dataset)
-    scores, baseline = {}, {}
     for name, part in dataset.parts.items():
-        scores[name] = _scores(part, answers[name])
-        baseline[name] = _scores(part, np.broadcast_to(trivial, answers[name].shape))
-    return Evaluation(model, dataset, outputs, answers, scores, baseline)
+        scored, rivals = (earlier, simple_earlier) if name == "validation" else (model, simple)
+        outputs = evaluation.outputs[name] = scored.outputs_for(part)
+        answers = evaluation.answers[name] = scored.answers(outputs)
+        evaluation.scores[name] = part_scores(part, answers)
+        evaluation.baseline[name] = part_scores(part, np.broadcast_to(trivial, answers.shape))
+        evaluation.rivals[name] = {rival: answer(part) for rival, answer in rivals.items()}
+        if model.program.fed_back and isinstance(part, SeriesPart):
+            one_step = scored_outputs(scored, part, one_step=True)
+            evaluation.rivals[name][ONE_STEP] = scored.answers(one_step)
+    return evaluation
 
 
 def _trivial_answer(dataset: Dataset) -> Doubles:
@@ -89,7 +140,11 @@ def _trivial_answer(dataset: Dataset) -> Doubles:
     return np.asarray(truth.mean(axis=0))
 
 
-def _scores(part: Part, answers: Doubles) -> Scores:
+def _fits(part: Part) -> bool:
+    return isinstance(part, SeriesPart)
+
+
+def part_scores(part: Part, answers: Doubles) -> Scores:
     if part.encoding.classes:
         return class_scores(part.truth.astype(np.intp), answers)
-    return number_scores(part.truth.astype(np.float64), answers)
+    return number_scores(part.truth.astype(np.float64), answers, with_fit=_fits(part))

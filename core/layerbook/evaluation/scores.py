@@ -19,12 +19,16 @@ def class_scores(truth: Rows, probabilities: Doubles) -> Scores:
     )
 
 
-def number_scores(truth: Doubles, predictions: Doubles) -> Scores:
-    """Rows x targets. Several targets' scores are averaged, as scikit-learn does."""
+def number_scores(truth: Doubles, predictions: Doubles, *, with_fit: bool = False) -> Scores:
+    """Rows x targets. Several targets' scores are averaged, as scikit-learn does.
+
+    The fit, which engineers quote, is 1 less the RMSE over the truth's standard deviation.
+    """
     errors = predictions - truth
     squared, spread = (errors**2).mean(axis=0), truth.var(axis=0)
-    r2 = (1 - squared / spread).mean() if np.ptp(truth, axis=0).all() else np.nan
-    return defined(rmse=np.sqrt(squared).mean(), mae=np.abs(errors).mean(), r2=r2)
+    left = squared / spread if np.ptp(truth, axis=0).all() else np.array(np.nan)
+    scores = defined(rmse=np.sqrt(squared).mean(), mae=np.abs(errors).mean(), r2=1 - left.mean())
+    return scores | (defined(fit=1 - np.sqrt(left).mean()) if with_fit else {})
 
 
 def defined(**scores: float | np.floating) -> Scores:

@@ -17,6 +17,16 @@ class Seconds(Value):
     train: float
 
 
+class Trial(Value):
+    """One training of a candidate for the automatic network."""
+
+    network: str
+    epochs: int
+    validation_loss: float | None
+    seconds: float
+    chosen: bool = False
+
+
 class Summary(Value):
     """A run in figures, as `--json` prints it."""
 
@@ -25,14 +35,32 @@ class Summary(Value):
     rows: dict[PartName, int]
     metrics: dict[PartName, Scores]
     baseline: dict[PartName, Scores]
+    rivals: dict[PartName, dict[str, Scores]]
+    """A series' other baselines, by name."""
     seconds: Seconds
     device: str
     epochs: int
     kept_epoch: int | None
+    overfits_after: int | None
+    refitted: bool
     ending: Ending
+    trials: tuple[Trial, ...] = ()
     notes: tuple[str, ...]
 
+    def overfitting_in_words(self) -> str | None:
+        if self.overfits_after is None:
+            return None
+        return (
+            f"It overfits: after epoch {self.overfits_after:,} the validation loss rose while the "
+            "training loss fell, so it was learning the training rows by heart. Dropout, a smaller "
+            "network or more data would help."
+        )
+
     def ending_in_words(self) -> str:
+        refit = " It then learned from the validation rows too; their score is from before that."
+        return self._ending() + refit * self.refitted
+
+    def _ending(self) -> str:
         endings: dict[Ending, str] = {
             "finished": f"Trained for {self.epochs:,} epochs.",
             "stopped": f"Stopped after {self.epochs:,} epochs.",

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 import zlib
+from typing import NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
@@ -20,16 +21,29 @@ FORMAT = 1
 SUFFIX = ".layerbook"
 MOST_BYTES = 1024**3
 _DESCRIPTION, _WEIGHTS = "model.json", "weights.safetensors"
+_BEFORE_REFIT = "before_refit.safetensors"
+
+Spreads = tuple[tuple[float, ...], ...]
 
 
 class _Description(Value):
     format: int
     encoding: Encoding
     program: Program
+    spreads: Spreads | None = None
 
 
-def packed(encoding: Encoding, program: Program, weights: Weights) -> bytes:
-    description = _Description(format=FORMAT, encoding=encoding, program=program)
+class Contents(NamedTuple):
+    encoding: Encoding
+    program: Program
+    weights: Weights
+    before_refit: Weights | None
+    spreads: Spreads | None
+
+
+def packed(contents: Contents) -> bytes:
+    encoding, program, weights, before_refit, spreads = contents
+    description = _Description(format=FORMAT, encoding=encoding, program=program, spreads=spreads)
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         # A ZipInfo has a fixed date, so the same model gives the same bytes.
@@ -37,10 +51,12 @@ def packed(encoding: Encoding, program: Program, weights: Weights) -> bytes:
             zipfile.ZipInfo(_DESCRIPTION), description.model_dump_json(), zipfile.ZIP_DEFLATED
         )
         archive.writestr(zipfile.ZipInfo(_WEIGHTS), save(weights))
+        if before_refit:
+            archive.writestr(zipfile.ZipInfo(_BEFORE_REFIT), save(before_refit))
     return content.getvalue()
 
 
-def unpacked(content: bytes, name: str) -> tuple[Encoding, Program, Weights]:
+def unpacked(content: bytes, name: str) -> Contents:
     damaged = LayerbookError(
         f"'{name}' is not a whole Layerbook model file. Download or save it again."
     )
@@ -55,15 +71,19 @@ def unpacked(content: bytes, name: str) -> tuple[Encoding, Program, Weights]:
                 )
             description = _Description.model_validate_json(text)
             weights = load(archive.read(_WEIGHTS))
-        is_whole = _fits(description.encoding, description.program, weights)
+            was_refitted = _BEFORE_REFIT in archive.namelist()
+            earlier = load(archive.read(_BEFORE_REFIT)) if was_refitted else None
+        encoding, program, spreads = description.encoding, description.program, description.spreads
+        is_whole = all(_fits(encoding, program, x) for x in (weights, earlier or weights))
+        is_whole &= spreads is None or np.shape(spreads) == encoding.signature().output_shape
     except (
         *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SafetensorError),
-        *(ShapeError, LookupError, TypeError, ValueError),
+        *(ShapeError, AssertionError, LookupError, TypeError, ValueError),
     ) as error:
         raise damaged from error
     if not is_whole:
         raise damaged
-    return description.encoding, description.program, weights
+    return Contents(encoding, program, weights, earlier, spreads)
 
 
 def _fits(encoding: Encoding, program: Program, weights: Weights) -> bool:
@@ -73,6 +93,8 @@ def _fits(encoding: Encoding, program: Program, weights: Weights) -> bool:
     }
     return (
         {name: (array.shape, array.dtype) for name, array in weights.items()} == expected
-        and (shapes[INPUT], shapes[program.output]) == ((signature.features,), (signature.outputs,))
+        and (shapes[INPUT], shapes[program.output])
+        == (signature.input_shape, signature.output_shape)
+        and (program.per_step, program.fed_back) == (signature.per_step, signature.fed_back)
         and not any(isinstance(step.primitive, EncodingPrimitive) for step in program.steps)
     )

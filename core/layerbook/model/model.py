@@ -7,19 +7,20 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from layerbook.data.columns import Columns
+from layerbook.data.dataset import Part
 from layerbook.data.encoding import Encoding, Floats
 from layerbook.data.reading.reader import Readable, read
 from layerbook.data.reading.strays import TOO_MANY_FIELDS
+from layerbook.data.series.part import SeriesPart
 from layerbook.data.table import Table
 from layerbook.errors import LayerbookError
 from layerbook.files import read_file, write_atomically
-from layerbook.model.file import packed, unpacked
+from layerbook.model import series
+from layerbook.model.file import Contents, Spreads, packed, unpacked
+from layerbook.model.flags import WARNING, unlike_training
 from layerbook.program.encoding import Doubles
 from layerbook.program.primitive import Weights
 from layerbook.program.program import Program
-
-WARNING = "warning"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,10 @@ class Model:
     encoding: Encoding
     program: Program
     weights: Weights
+    before_refit: Weights | None = None
+    """The weights that had not seen the validation rows, which alone may be scored on them."""
+    spreads: Spreads | None = None
+    """A forecast's RMSE on validation rows, standardised: steps ahead x targets."""
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -40,19 +45,27 @@ class Model:
         write_atomically(Path(path), self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        return packed(self.encoding, self.program, self.weights)
+        return packed(
+            Contents(self.encoding, self.program, self.weights, self.before_refit, self.spreads)
+        )
 
     def predict(self, rows: Readable, *, by_position: bool = False) -> pd.DataFrame:
         """One row of answers for each row given, in order.
 
         The columns are `prediction` (`prediction_<target>` for several), `probability_<class>`,
-        and `warning` if any row is unlike the training data.
+        and `warning` if any row is unlike the training data. A forecast gives the steps past the
+        end instead, with their times and a 90% band.
         """
         table = read(rows)
         _refuse_lost_rows(table)
-        columns = self.encoding.read(table, by_position=by_position)
-        answers = self.named(self.answers(self.outputs(self.encoding.features(columns))))
-        warnings = self._warnings(columns)
+        if self.encoding.signature().forecast:
+            return series.forecast(self, table, by_position)
+        if self.encoding.clock:
+            answers, warnings = series.predictions(self, table, by_position)
+        else:
+            columns = self.encoding.read(table, by_position=by_position)
+            answers = self.named(self.answers(self.outputs(self.encoding.features(columns))))
+            warnings = unlike_training(self.encoding, columns)
         if (warnings != "").any():
             answers[WARNING] = warnings
         if isinstance(rows, pd.DataFrame):
@@ -65,11 +78,17 @@ class Model:
 
         return forward.outputs(self.program, self.weights, features)
 
+    def outputs_for(self, part: Part) -> Floats:
+        """For each of the part's rows, run as the model will be used."""
+        if isinstance(part, SeriesPart):
+            return series.scored_outputs(self, part)
+        return self.outputs(part.features)
+
     def answers(self, outputs: Floats) -> Doubles:
         """Each class's probability, or each target in its units."""
         values = outputs.astype(np.float64)
         if self.encoding.restore:
-            return self.encoding.restore.apply(values)
+            return self.encoding.restored(values)
         odds = np.exp(values - values.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
@@ -96,7 +115,8 @@ class Model:
                 for (name, x), block in zip(own.items(), rows, strict=True)
                 for row in range(len(block))
             ]
-            if step.primitive.op == "linear" and step.inputs == ("input",):
+            is_first = step.primitive.op == "linear" and step.inputs == ("input",)
+            if is_first and not self.program.fed_back:
                 names[:-1] = self.encoding.feature_names()
             units = [f"unit {unit + 1}" for unit in range(rows[0].shape[1])]
             title = step.layer if step.layer not in tables else f"{step.layer} ({step.name})"
@@ -104,24 +124,6 @@ class Model:
                 np.concatenate(rows), names, outputs if step.name == self.program.output else units
             )
         return tables
-
-    def _warnings(self, columns: Columns) -> pd.Series:
-        causes = []
-        for encoder in self.encoding.inputs:
-            name = encoder.reader.name
-            column = columns[name]
-            what = (
-                "a new or rare category"
-                if encoder.kind == "category"
-                else "far outside the training range"
-            )
-            causes.append((f"'{name}' is {what}", encoder.unfamiliar(column.values)))
-            if column.unreadable is not None:
-                causes.append((f"'{name}' could not be read", column.unreadable))
-        warnings = np.full(len(causes[0][1]), "", object)
-        for cause, rows in causes:
-            warnings[rows] += f"{cause}; "
-        return pd.Series(warnings, dtype="str").str.removesuffix("; ")
 
 
 def _as_typed(classes: tuple[str, ...]) -> pd.Series:

@@ -53,6 +53,20 @@ class Clip(Primitive):
         return np.clip(x, self.low, self.high)
 
 
+class Log(Primitive):
+    op: Literal["log"] = "log"
+
+    def apply(self, x: Doubles) -> Doubles:
+        return np.log(x)
+
+
+class Exp(Primitive):
+    op: Literal["exp"] = "exp"
+
+    def apply(self, x: Doubles) -> Doubles:
+        return np.exp(x)
+
+
 class FillCode(Primitive):
     """Replace the code -1."""
 
@@ -76,4 +90,4 @@ class OneHot(Primitive):
         return np.equal(x, np.arange(self.levels)).astype(np.float64)
 
 
-EncodingPrimitive = Blank | Fill | Scale | Clip | FillCode | OneHot
+EncodingPrimitive = Blank | Fill | Scale | Clip | Log | Exp | FillCode | OneHot

@@ -9,6 +9,7 @@ from layerbook.program.primitive import (
     Primitive,
     Shape,
     ShapeError,
+    sees_the_future,
     shape_text,
     steps_and_channels,
     window_count,
@@ -42,6 +43,9 @@ class Pool(Primitive):
         steps, channels = steps_and_channels(inputs[0])
         return (window_count(steps, self.size, self.stride, "pool size"), channels)
 
+    def reach(self) -> int:
+        raise sees_the_future("merges neighbouring steps", "Use a causal convolution instead.")
+
 
 class Reduce(Primitive):
     """Over all steps."""
@@ -51,6 +55,27 @@ class Reduce(Primitive):
 
     def output_shape(self, *inputs: Shape) -> Shape:
         return steps_and_channels(inputs[0])[1:]
+
+    def reach(self) -> int:
+        raise sees_the_future("merges all steps", "Remove it, or use a GRU.")
+
+
+class Pick(Primitive):
+    """Chosen steps, in the order given."""
+
+    op: Literal["pick"] = "pick"
+    steps: tuple[NonNegativeInt, ...]
+
+    def output_shape(self, *inputs: Shape) -> Shape:
+        steps, channels = steps_and_channels(inputs[0])
+        window_count(steps, max(self.steps) + 1, 1, "last step")
+        return (len(self.steps), channels)
+
+    def operations(self, *inputs: Shape) -> int:
+        return 0
+
+    def reach(self) -> int:
+        raise sees_the_future("keeps the last step alone", "Let it give every step.")
 
 
 class Reshape(Primitive):
@@ -64,6 +89,9 @@ class Reshape(Primitive):
                 f"Choose steps and channels whose product is {prod(inputs[0])}."
             )
         return self.shape
+
+    def reach(self) -> int:
+        raise sees_the_future("mixes the steps", "Remove it: Dense works on each step as it is.")
 
 
 class Slice(Primitive):
@@ -87,6 +115,12 @@ class Add(Primitive):
                 "Give them the same width, or use Concatenate."
             )
         return inputs[0]
+
+
+class Subtract(Primitive):
+    """The second input from the first."""
+
+    op: Literal["subtract"] = "subtract"
 
 
 class Concatenate(Primitive):

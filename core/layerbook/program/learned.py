@@ -9,7 +9,9 @@ from layerbook.program.primitive import (
     Initializer,
     Primitive,
     Shape,
+    ShapeError,
     Weight,
+    sees_the_future,
     steps_and_channels,
     window_count,
 )
@@ -46,10 +48,13 @@ class Convolution(Primitive):
     padding: tuple[NonNegativeInt, NonNegativeInt] = (0, 0)
     initializer: Initializer = "glorot_uniform"
 
+    @property
+    def span(self) -> int:
+        return (self.size - 1) * self.dilation + 1
+
     def output_shape(self, *inputs: Shape) -> Shape:
         steps, _ = steps_and_channels(inputs[0])
-        span = (self.size - 1) * self.dilation + 1
-        count = window_count(steps + sum(self.padding), span, self.stride, "kernel size")
+        count = window_count(steps + sum(self.padding), self.span, self.stride, "kernel size")
         return (count, self.filters)
 
     def weights(self, *inputs: Shape) -> dict[str, Weight]:
@@ -60,6 +65,50 @@ class Convolution(Primitive):
 
     def operations(self, *inputs: Shape) -> int:
         return prod(self.output_shape(*inputs)) * self.size * inputs[0][-1]
+
+    def reach(self) -> int:
+        if self.padding != (self.span - 1, 0):
+            raise sees_the_future("reads later steps", "Set its padding to causal.")
+        if self.stride > 1:
+            raise ShapeError("skips steps, but every step needs an output. Set its stride to 1.")
+        return self.span - 1
+
+    def state(self, *inputs: Shape) -> Shape | None:
+        return (self.span - 1, inputs[0][-1]) if self.size > 1 else None
+
+
+class Recur(Primitive):
+    """Flax's cells along the steps, giving the hidden state at each.
+
+    A GRU's gates are reset, update, new; an LSTM's are input, forget, new, output.
+    """
+
+    op: Literal["recur"] = "recur"
+    cell: Literal["gru", "lstm"]
+    units: PositiveInt
+
+    @property
+    def gates(self) -> int:
+        return 3 if self.cell == "gru" else 4
+
+    def output_shape(self, *inputs: Shape) -> Shape:
+        return (steps_and_channels(inputs[0])[0], self.units)
+
+    def weights(self, *inputs: Shape) -> dict[str, Weight]:
+        width = self.gates * self.units
+        return {
+            "input_kernel": Weight((inputs[0][-1], width), "glorot_uniform"),
+            "hidden_kernel": Weight((self.units, width), "orthogonal"),
+            "bias": Weight((width,), "zeros" if self.cell == "gru" else "open_forget_gate"),
+        }
+
+    def operations(self, *inputs: Shape) -> int:
+        steps, channels = inputs[0]
+        return steps * (channels + self.units) * self.gates * self.units
+
+    def state(self, *inputs: Shape) -> Shape:
+        """The hidden state, and under it an LSTM's cell state."""
+        return (1 if self.cell == "gru" else 2, self.units)
 
 
 class Normalize(Primitive):

@@ -11,20 +11,29 @@ from layerbook.errors import LayerbookError
 from layerbook.values import Value
 
 Shape = tuple[int, ...]
-"""One row's shape, without the batch axis: (features,) or (steps, channels)."""
+"""One row's shape, without the batch axis: (features,) or (steps, channels).
+
+A per-step program takes any number of steps, and states its shapes for one.
+"""
 
 Weights = dict[str, NDArray[np.float32]]
 """Arrays named `step/weight`."""
 
 Initializer = Literal[
-    "glorot_uniform", "glorot_normal", "he_uniform", "he_normal", "lecun_normal", "zeros"
+    "glorot_uniform",
+    "glorot_normal",
+    "he_uniform",
+    "he_normal",
+    "lecun_normal",
+    "zeros",
+    "least_squares",
 ]
 
 
 @dataclass(frozen=True)
 class Weight:
     shape: Shape
-    initializer: Initializer | Literal["ones", "small_normal"]
+    initializer: Initializer | Literal["ones", "small_normal", "orthogonal", "open_forget_gate"]
     trainable: bool = True
 
     @property
@@ -48,6 +57,18 @@ class Primitive(Value):
     def operations(self, *inputs: Shape) -> int:
         """Roughly the multiply-adds for one row."""
         return prod(self.output_shape(*inputs))
+
+    def reach(self) -> int:
+        """How many earlier steps one output step reads. Refuses if it reads later ones."""
+        return 0
+
+    def state(self, *inputs: Shape) -> Shape | None:
+        """What a per-step program carries from one call to the next. It starts at zero."""
+        return None
+
+
+def sees_the_future(how: str, remedy: str) -> ShapeError:
+    return ShapeError(f"{how}, so an output would see the future. {remedy}")
 
 
 def shape_text(shape: Shape) -> str:

@@ -13,18 +13,24 @@ from layerbook.values import Value
 INPUT = "input"
 """The name of a network's encoded rows."""
 
+FED_BACK_WITHIN = 100
+"""Standard deviations. Clipping what is fed back keeps an unstable model's answers finite."""
+
 AnyPrimitive = Annotated[
     learned.Linear
     | learned.Convolution
+    | learned.Recur
     | learned.Normalize
     | learned.Embed
     | fixed.Activate
     | fixed.Drop
     | fixed.Pool
     | fixed.Reduce
+    | fixed.Pick
     | fixed.Reshape
     | fixed.Slice
     | fixed.Add
+    | fixed.Subtract
     | fixed.Concatenate
     | EncodingPrimitive,
     Field(discriminator="op"),
@@ -43,6 +49,13 @@ class Program(Value):
     inputs: tuple[tuple[str, Shape], ...]
     steps: tuple[Step, ...]
     output: str
+    per_step: bool = False
+    """It answers at every step, from that step and earlier ones."""
+    fed_back: int = 0
+    """How many channels at the input's end hold the responses of the step before.
+
+    Where these are NaN, the program's own last outputs stand in.
+    """
 
     def shapes(self) -> dict[str, Shape]:
         shapes = dict(self.inputs)
@@ -67,8 +80,29 @@ class Program(Value):
     def operations(self) -> int:
         return sum(step.primitive.operations(*x) for step, x in self.with_input_shapes())
 
-    def normalizes_batches(self) -> bool:
-        return any(not weight.trainable for weight in self.weights().values())
+    def states(self) -> dict[str, Shape]:
+        """What a per-step program carries along. Its last outputs are under INPUT."""
+        states = {s.name: s.primitive.state(*x) for s, x in self.with_input_shapes()}
+        carried = {name: shape for name, shape in states.items() if shape}
+        return carried | ({INPUT: (self.fed_back,)} if self.fed_back else {})
+
+    def reach(self) -> int:
+        """How many earlier steps a per-step output reads, beside any recurrent state."""
+        reaches = dict.fromkeys(dict(self.inputs), 0)
+        for step in self.steps:
+            reaches[step.name] = step.primitive.reach() + max(reaches[x] for x in step.inputs)
+        return reaches[self.output] + bool(self.fed_back)
+
+    def recurs(self) -> bool:
+        return any(isinstance(step.primitive, learned.Recur) for step in self.steps)
+
+    def until(self, output: str) -> "Program":
+        """The steps that `output` depends on."""
+        needed = {output}
+        for step in reversed(self.steps):
+            if step.name in needed:
+                needed.update(step.inputs)
+        return self.but(steps=[step for step in self.steps if step.name in needed], output=output)
 
     def dropout_rates(self) -> dict[str, float]:
         return {s.name: s.primitive.rate for s in self.steps if isinstance(s.primitive, fixed.Drop)}
@@ -84,13 +118,14 @@ class Program(Value):
             )
             for step in self.steps
         )
-        return Program(inputs=self.inputs, steps=steps, output=self.output)
+        return self.but(steps=steps)
 
 
 class Builder:
     """Collects steps, checking each one's shape as it is added."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, per_step: bool = False, fed_back: int = 0) -> None:
+        self.per_step, self.fed_back = per_step, fed_back
         self.inputs: dict[str, Shape] = {}
         self.steps: list[Step] = []
         self.shapes: dict[str, Shape] = {}
@@ -101,6 +136,8 @@ class Builder:
         return name
 
     def add(self, primitive: AnyPrimitive, *inputs: str) -> str:
+        if self.per_step:
+            primitive.reach()
         name = f"{primitive.op}_{len(self.steps) + 1}"
         self.shapes[name] = primitive.output_shape(*(self.shapes[x] for x in inputs))
         self.steps.append(Step(name=name, primitive=primitive, inputs=inputs, layer=self.layer))
@@ -110,10 +147,12 @@ class Builder:
         return parts[0] if len(parts) == 1 else self.add(fixed.Concatenate(), *parts)
 
     def program(self, output: str) -> Program:
-        """The steps that `output` depends on."""
-        needed = {output}
-        for step in reversed(self.steps):
-            if step.name in needed:
-                needed.update(step.inputs)
-        steps = tuple(step for step in self.steps if step.name in needed)
-        return Program(inputs=tuple(self.inputs.items()), steps=steps, output=output)
+        inputs, steps = tuple(self.inputs.items()), tuple(self.steps)
+        whole = Program(
+            inputs=inputs,
+            steps=steps,
+            output=output,
+            per_step=self.per_step,
+            fed_back=self.fed_back,
+        )
+        return whole.until(output)

@@ -1,10 +1,8 @@
 """A score in plain words, with the textbook term beside it."""
 
-from layerbook.data.split import PartName
+from layerbook.data.split import PART_WORDS, PartName
 from layerbook.evaluation.evaluation import Evaluation
 from layerbook.evaluation.scores import accuracy_interval
-
-PART_WORDS: dict[PartName, str] = {"train": "training", "validation": "validation", "test": "test"}
 
 _CAVEATS: dict[PartName, str] = {
     "train": " The network learned from these rows, so this says little about new ones.",

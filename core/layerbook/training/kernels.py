@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from layerbook.program.fixed import Activate, Pool
-from layerbook.program.learned import Convolution
+from layerbook.program.learned import Convolution, Recur
 
 
 def _taps(x: Array, size: int, stride: int, dilation: int = 1) -> list[Array]:
@@ -17,12 +17,52 @@ def _taps(x: Array, size: int, stride: int, dilation: int = 1) -> list[Array]:
     return [jax.lax.slice_in_dim(x, start, start + reach, stride, axis=1) for start in starts]
 
 
-def convolve(spec: Convolution, x: Array, kernel: Array, bias: Array) -> Array:
+def convolve(spec: Convolution, padded: Array, kernel: Array, bias: Array) -> Array:
     """One matrix product: XLA's convolution is several times slower inside a loop on the CPU."""
-    x = jnp.pad(x, ((0, 0), spec.padding, (0, 0)))
-    windows = jnp.concatenate(_taps(x, spec.size, spec.stride, spec.dilation), axis=-1)
+    if padded.shape[1] == spec.span:
+        windows = padded[:, :: spec.dilation].reshape(len(padded), 1, -1)
+    else:
+        windows = jnp.concatenate(_taps(padded, spec.size, spec.stride, spec.dilation), axis=-1)
     flat = windows.reshape(-1, windows.shape[-1]) @ kernel.reshape(-1, spec.filters) + bias
     return flat.reshape(*windows.shape[:2], spec.filters)
+
+
+def recur(
+    spec: Recur, x: Array, state: Array, input_kernel: Array, hidden_kernel: Array, bias: Array
+) -> tuple[Array, Array]:
+    """The hidden states and the last state. Unlike Flax's cells, it weighs all inputs at once."""
+    by_step = x.swapaxes(0, 1)
+    driven = by_step.reshape(-1, x.shape[-1]) @ input_kernel + bias
+
+    def gru(state: tuple[Array, ...], drive: Array) -> tuple[tuple[Array, ...], Array]:
+        (hidden,), gated = state, 2 * spec.units
+        echo = hidden @ hidden_kernel
+        reset, update = jnp.split(jax.nn.sigmoid(drive[:, :gated] + echo[:, :gated]), 2, axis=-1)
+        new = jnp.tanh(drive[:, gated:] + reset * echo[:, gated:])
+        hidden = new + update * (hidden - new)
+        return (hidden,), hidden
+
+    def lstm(state: tuple[Array, ...], drive: Array) -> tuple[tuple[Array, ...], Array]:
+        hidden, cell = state
+        admit, keep, new, show = jnp.split(drive + hidden @ hidden_kernel, 4, axis=-1)
+        cell = jax.nn.sigmoid(keep) * cell + jax.nn.sigmoid(admit) * jnp.tanh(new)
+        hidden = jax.nn.sigmoid(show) * jnp.tanh(cell)
+        return (hidden, cell), hidden
+
+    advance, first = gru if spec.cell == "gru" else lstm, tuple(state.swapaxes(0, 1))
+    if len(by_step) == 1:
+        last, hidden = advance(first, driven)
+        return hidden[:, None], jnp.stack(last, axis=1)
+    last, hidden = jax.lax.scan(advance, first, driven.reshape(*by_step.shape[:2], -1))
+    return hidden.swapaxes(0, 1), jnp.stack(last, axis=1)
+
+
+def pick(steps: tuple[int, ...], x: Array) -> Array:
+    if len(set(steps)) == 1:
+        return jnp.repeat(x[:, steps[0], None], len(steps), axis=1)
+    if steps == tuple(range(steps[0], steps[-1] + 1)):
+        return x[:, steps[0] : steps[-1] + 1]
+    return x[:, jnp.array(steps)]
 
 
 def pool(spec: Pool, x: Array) -> Array:

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from layerbook.data.examples import Cut, drawn
 from layerbook.design.training import Loss, Optimizer
 from layerbook.program.program import Program
 from layerbook.training.losses import classifies, row_losses, row_scores
@@ -29,6 +30,7 @@ class Recipe:
     optimizer: Optimizer
     clips: bool
     weighs_classes: bool
+    cut: Cut | None
 
 
 class Snapshot(NamedTuple):
@@ -52,6 +54,7 @@ class State(NamedTuple):
 class Material(NamedTuple):
     features: Any
     wanted: Any
+    windows: Any
     watched_features: Any
     """Blocks x rows x features, of the rows that are scored after each epoch."""
     watched_wanted: Any
@@ -63,6 +66,8 @@ class Material(NamedTuple):
 
 class Settings(NamedTuple):
     strengths: Strengths
+    paces: Any
+    """Each weight's share of the learning rate, or None where all have the whole."""
     dropout_rates: dict[str, Any]
     seed: Any
     steps_per_epoch: Any
@@ -127,19 +132,18 @@ class Loop:
     def step(
         self, now: Snapshot, optimizer: Any, index: Array, rows: Array, rate: Array
     ) -> tuple[Snapshot, Any, Array]:
-        is_real = rows >= 0
-        shares = is_real / is_real.sum()
-        features = jnp.take(self.material.features, rows, axis=0, mode="clip")
-        wanted = jnp.take(self.material.wanted, rows, axis=0, mode="clip")
+        material, program = self.material, self.recipe.program
+        sources = (material.features, material.wanted, material.windows)
+        features, wanted, counts = drawn(self.recipe.cut, *sources, rows, jnp)
+        shares = counts / counts.sum()
+        is_real = counts.reshape(len(rows), -1) if program.per_step else rows >= 0
         learning = Learning(
             is_real, index.astype(jnp.uint32), self.settings.seed, self.settings.dropout_rates
         )
 
         def objective(parameters: dict[str, Array]) -> tuple[Array, tuple[Array, dict[str, Array]]]:
-            network = Network(
-                self.recipe.program, parameters | self.statistics.unpack(now.statistics)
-            )
-            outputs = network(features, learning)
+            network = Network(program, parameters | self.statistics.unpack(now.statistics))
+            outputs = network(features, learning).reshape(len(wanted), -1)
             return (shares * self.losses(outputs, wanted)).sum(), (outputs, network.statistics())
 
         (loss, (outputs, statistics)), gradients = jax.value_and_grad(objective, has_aux=True)(
@@ -151,6 +155,8 @@ class Loop:
         metric = self.metric(
             (shares[:, None] * row_scores(self.recipe.loss, outputs, wanted)).sum(axis=0)
         )
+        if self.settings.paces is not None:
+            update *= self.settings.paces
         now = Snapshot(now.parameters - rate * update, self.statistics.pack(statistics, jnp))
         return now, optimizer, jnp.stack([loss, metric])
 
@@ -172,7 +178,7 @@ class Loop:
 
         def totals(block: tuple[Array, Array, Array]) -> Array:
             features, wanted, shares = block
-            outputs = Network(self.recipe.program, weights)(features)
+            outputs = Network(self.recipe.program, weights)(features).reshape(len(wanted), -1)
             scores = row_scores(self.recipe.loss, outputs, wanted)
             return shares @ jnp.column_stack([self.losses(outputs, wanted), scores])
 

@@ -10,17 +10,20 @@ from flax import nnx
 from jax import Array
 
 from layerbook.program import fixed, learned
-from layerbook.program.program import INPUT, Program, Step
+from layerbook.program.program import FED_BACK_WITHIN, INPUT, Program, Step
 from layerbook.training import kernels
 
 STATISTICS_MOMENTUM = 0.9
+
+States = dict[str, Array]
+"""What a per-step program carries along, for each row of the batch."""
 
 
 class Learning(NamedTuple):
     """What a training pass needs beyond the rows."""
 
     is_real: Array
-    """False for the rows that pad a short batch."""
+    """False for the rows that pad a short batch, and for steps that do not count."""
     step: Array
     seed: Array
     dropout_rates: Mapping[str, Array]
@@ -45,10 +48,53 @@ class Network(nnx.Module):
                 self.modules[step.name] = _module(step, own)
 
     def __call__(self, rows: Array, learning: Learning | None = None) -> Array:
-        values = {INPUT: rows}
+        shapes = self.program.states()
+        states = {name: jnp.zeros((len(rows), *shape)) for name, shape in shapes.items()}
+        return self.run(rows, states if self.program.per_step else {}, learning)[0]
+
+    def run(
+        self, rows: Array, states: States, learning: Learning | None = None
+    ) -> tuple[Array, States]:
+        """Goes on from `states`, so a long series can be run piece by piece."""
+        if not (fed := self.program.fed_back):
+            return self._pass(rows, states, learning)
+
+        def advance(states: States, step: tuple[Array, Array]) -> tuple[States, Array]:
+            x, place = step
+            given = x[:, -fed:]
+            x = jnp.hstack([x[:, :-fed], jnp.where(jnp.isnan(given), states[INPUT], given)])
+            here = learning and learning._replace(seed=learning.seed + place * 0x3C6EF35F)
+            outputs, states = self._pass(x[:, None], states, here)
+            last = jax.lax.clamp(-1.0 * FED_BACK_WITHIN, outputs[:, 0], 1.0 * FED_BACK_WITHIN)
+            return states | {INPUT: last}, outputs[:, 0]
+
+        places = jnp.arange(rows.shape[1], dtype=jnp.uint32)
+        states, outputs = jax.lax.scan(advance, states, (rows.swapaxes(0, 1), places))
+        return outputs.swapaxes(0, 1), states
+
+    def _pass(self, rows: Array, states: States, learning: Learning | None) -> tuple[Array, States]:
+        values, states = {INPUT: rows}, dict(states)
         for index, step in enumerate(self.program.steps):
-            values[step.name] = self._apply(index, step, [values[x] for x in step.inputs], learning)
-        return values[self.program.output]
+            inputs = [values[x] for x in step.inputs]
+            if isinstance(step.primitive, learned.Convolution | learned.Recur):
+                values[step.name] = self._along_steps(step, inputs[0], states)
+            else:
+                values[step.name] = self._apply(index, step, inputs, learning)
+        return values[self.program.output], states
+
+    def _along_steps(self, step: Step, x: Array, states: States) -> Array:
+        """Reads and renews the step's entry in `states`, if it has one."""
+        spec, own = step.primitive, {k: w[...] for k, w in self.modules[step.name].items()}
+        if isinstance(spec, learned.Recur):
+            state = states.get(step.name, jnp.zeros((len(x), *spec.state())))
+            hidden, states[step.name] = kernels.recur(spec, x, state, **own)
+            return hidden
+        assert isinstance(spec, learned.Convolution)
+        if step.name not in states:
+            return kernels.convolve(spec, jnp.pad(x, ((0, 0), spec.padding, (0, 0))), **own)
+        padded = jnp.concatenate([states[step.name], x], axis=1)
+        states[step.name] = padded[:, x.shape[1] :]
+        return kernels.convolve(spec, padded, **own)
 
     def statistics(self) -> dict[str, Array]:
         """The running statistics of batch normalisation, as the last call left them."""
@@ -71,9 +117,6 @@ class Network(nnx.Module):
                 return _batch_normalized(self.modules[step.name], x, learning)
             case learned.Normalize():
                 return self.modules[step.name](x)
-            case learned.Convolution():
-                module = self.modules[step.name]
-                return kernels.convolve(spec, x, module.kernel[...], module.bias[...])
             case learned.Embed():
                 codes = x[..., 0].astype(jnp.int32)
                 return jnp.where(x >= 0, self.modules[step.name](jnp.maximum(codes, 0)), 0)
@@ -90,12 +133,16 @@ class Network(nnx.Module):
                 return kernels.pool(spec, x)
             case fixed.Reduce():
                 return x.max(axis=1) if spec.reduction == "max" else x.mean(axis=1)
+            case fixed.Pick():
+                return kernels.pick(spec.steps, x)
             case fixed.Reshape():
                 return x.reshape(len(x), *spec.shape)
             case fixed.Slice():
                 return x[..., spec.start : spec.stop]
             case fixed.Add():
                 return reduce(jnp.add, inputs)
+            case fixed.Subtract():
+                return x - inputs[1]
             case fixed.Concatenate():
                 return jnp.concatenate(inputs, axis=-1)
         raise NotImplementedError(f"'{spec.op}' belongs to an encoding, not to a network")
@@ -113,11 +160,8 @@ def _module(step: Step, weights: dict[str, Array]) -> nnx.Module:
             return nnx.Linear(
                 len(weights["kernel"]), spec.units, kernel_init=given("kernel"), **common
             )
-        case learned.Convolution():
-            channels = weights["kernel"].shape[1]
-            return nnx.Conv(
-                channels, spec.filters, spec.size, kernel_init=given("kernel"), **common
-            )
+        case learned.Convolution() | learned.Recur():
+            return nnx.Dict({name: nnx.Param(array) for name, array in weights.items()})
         case learned.Embed():
             return nnx.Embed(spec.levels, spec.size, embedding_init=given("table"), **common)
     assert isinstance(spec, learned.Normalize)
@@ -137,5 +181,5 @@ def _batch_normalized(module: Any, x: Array, learning: Learning | None) -> Any:
     module.momentum = nnx.data(
         jnp.minimum(STATISTICS_MOMENTUM, learning.step / (learning.step + 1))
     )
-    mask = jax.lax.broadcast_in_dim(learning.is_real, x.shape, (0,))
+    mask = jax.lax.broadcast_in_dim(learning.is_real, x.shape, range(learning.is_real.ndim))
     return module(x, use_running_average=False, mask=mask)

@@ -31,6 +31,16 @@ class History:
             self.metric, self.steps_per_epoch, np.concatenate([self.epochs, epochs]), thinned
         )
 
+    def overfits_after(self) -> int | None:
+        """The epoch since which the validation loss has risen while the training loss fell."""
+        losses = pd.DataFrame(self.epochs[:, [0, 2]])
+        if len(losses) < 10 or not np.isfinite(losses).all(axis=None):
+            return None
+        smooth = losses.rolling(max(len(losses) // 10, 3), 1, center=True).median().to_numpy()
+        best = int(smooth[:, 1].argmin())
+        training, validation = smooth[-1] / np.maximum(smooth[best], 1e-30)
+        return best + 1 if validation > 1.15 and training < 0.85 else None
+
     def frame(self) -> pd.DataFrame:
         names = [
             f"{part} {x}" for part in ("training", "validation") for x in ("loss", self.metric)
@@ -48,6 +58,8 @@ class Progress:
     """Spent training, over all stretches of this run."""
     device: str
     history: History
+    stage: str = ""
+    """What is being trained, where a job trains more than once."""
 
     @property
     def epoch(self) -> int:

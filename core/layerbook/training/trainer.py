@@ -10,6 +10,7 @@ import jax
 import numpy as np
 from numpy.typing import NDArray
 
+from layerbook.data.examples import Examples
 from layerbook.design.training import Optimizer, Training
 from layerbook.errors import LayerbookError
 from layerbook.program.primitive import Weights
@@ -21,22 +22,14 @@ from layerbook.training.losses import classifies
 from layerbook.training.optimizers import Strengths, direction, learning_rates
 from layerbook.training.progress import Checkpoint, Ending, History, Progress, Report
 from layerbook.training.runtime import choose_device, device_name
-from layerbook.training.weights import Packing, initial_weights
+from layerbook.training.weights import Packing, Start
 
 CHUNK_SECONDS = 0.1
 FIRST_CHUNK_OPERATIONS = 200_000_000
-WATCHED_TRAINING_ROWS = 1_024
-WATCHED_BLOCK = 4_096
+WATCHED_TRAINING_ROWS, WATCHED_TRAINING_STEPS = 1_024, 8_192
+WATCHED_VALIDATION_STEPS = 65_536
+ROWS_IN_A_BLOCK, STEPS_IN_A_BLOCK = 4_096, 32_768
 NEVER = 2**31 - 1
-
-
-@dataclass(frozen=True)
-class Examples:
-    features: NDArray[np.float32]
-    wanted: NDArray[Any]
-
-    def __len__(self) -> int:
-        return len(self.features)
 
 
 @dataclass(frozen=True)
@@ -56,19 +49,23 @@ class Trainer:
         program: Program,
         training: Training,
         seed: int,
+        start: Start,
         train: Examples,
-        validation: Examples | None,
+        watched: list[Examples],
         target_scales: tuple[float, ...] = (1,),
     ) -> None:
-        """`training` is resolved, and `target_scales` turn outputs into the targets' units."""
+        """`training` is resolved, and `target_scales` turn outputs into the targets' units.
+
+        `watched` is scored after each epoch: the training part, then any validation part.
+        """
         assert training.batch_size and training.epochs and training.loss
-        self.training, self.validates = training, validation is not None
+        self.training, self.validates = training, len(watched) > 1
         self.keeps_best = training.keep_best and self.validates
         self.parameters = Packing.of(program, trainable=True)
         self.statistics = Packing.of(program, trainable=False)
         normalizes = bool(self.statistics.weights)
         size = training.batch_size
-        if normalizes and size < 3 <= len(train):
+        if normalizes and train.steps == 1 and size < 3 <= len(train):
             raise LayerbookError(
                 "Batch normalisation needs batches of 3 rows or more. Raise the batch size."
             )
@@ -81,23 +78,28 @@ class Trainer:
                 "That is over two billion steps. Use fewer epochs or larger batches."
             )
         self.step_operations = 3 * size * program.operations()
+        self.step_operations *= train.steps if program.per_step else 1
         self.device = choose_device(training.device, self.step_operations)
         self.capacity = int(np.clip(131_072 // size, 1, 2_048))
         self.loss, self.is_classifier = training.loss, classifies(training.loss)
 
-        outputs = program.shapes()[program.output][0]
+        outputs = program.shapes()[program.output][-1]
         weighs = self.is_classifier and training.class_weights == "balanced"
         self.material = loop.Material(
             train.features,
             train.wanted,
-            *_watched(train, validation),
+            # As many places as there could be windows, so that their number recompiles nothing.
+            None if train.windows is None else np.resize(train.windows, (len(train.features), 3)),
+            *_watched(watched),
             _balanced(train.wanted, outputs) if weighs else np.ones(outputs, np.float32),
             np.array(target_scales, np.float32),
         )
-        self.settings = self._settings(program, seed)
+        self.settings = self._settings(program, seed, start)
         clips = training.clip_norm is not None
-        self.start = self._start(initial_weights(program, seed), clips)
-        recipe = loop.Recipe(program.structure(), training.loss, training.optimizer, clips, weighs)
+        self.start = self._start(start.weights, clips)
+        recipe = loop.Recipe(
+            program.structure(), training.loss, training.optimizer, clips, weighs, train.cut
+        )
         arguments = (self.start, self.material, self.settings, self._chunk(0, 0))
         self._run_chunk = compiled(loop.run_chunk, recipe, self.device, *arguments)
 
@@ -126,7 +128,7 @@ class Trainer:
             ending = "diverged" if halt == loop.DIVERGED else "early"
         return self._outcome(jax.tree.map(np.asarray, state), progress, ending)
 
-    def _settings(self, program: Program, seed: int) -> loop.Settings:
+    def _settings(self, program: Program, seed: int, start: Start) -> loop.Settings:
         training = self.training
         return loop.Settings(
             strengths=Strengths(
@@ -134,6 +136,7 @@ class Trainer:
                 decay=self.parameters.decays() * np.float32(training.weight_decay),
                 clip_norm=np.float32(training.clip_norm or 1),
             ),
+            paces=self.parameters.spread(start.paces, 1) if start.paces else None,
             dropout_rates={name: np.float32(x) for name, x in program.dropout_rates().items()},
             seed=np.random.SeedSequence(seed).generate_state(1)[0],
             steps_per_epoch=np.int32(self.batches.per_epoch),
@@ -216,17 +219,25 @@ def _balanced(labels: NDArray[np.int32], classes: int) -> NDArray[np.float32]:
     return np.where(counts > 0, weights, 1).astype(np.float32)
 
 
-def _watched(train: Examples, validation: Examples | None) -> tuple[Any, Any, Any]:
-    """Evenly spread training rows and all validation rows, in equal blocks."""
-    count = min(len(train), WATCHED_TRAINING_ROWS)
-    sample = np.arange(count) * len(train) // count
-    parts = [Examples(train.features[sample], train.wanted[sample]), *filter(None, [validation])]
-    rows = sum(map(len, parts))
-    blocks = ceil(rows / WATCHED_BLOCK)
-    order = np.arange(blocks * ceil(rows / blocks)).reshape(blocks, -1)
-    shares = [(order < count) / count, ((order >= count) & (order < rows)) / max(rows - count, 1)]
+def _watched(parts: list[Examples]) -> tuple[Any, Any, Any]:
+    """Evenly spread training examples and the validation ones, in equal blocks."""
+    steps = parts[0].steps
+    limits = [min(WATCHED_TRAINING_ROWS, WATCHED_TRAINING_STEPS // steps), NEVER]
+    if parts[0].cut:
+        limits[1] = WATCHED_VALIDATION_STEPS // steps
+    samples = [part.sample(most) for part, most in zip(parts, limits, strict=False)]
+    features, wanted, counts = map(np.concatenate, zip(*samples, strict=True))
+    is_training = np.arange(len(counts)) < len(samples[0].counts)
+    members = np.stack([counts & is_training, counts & ~is_training])
+    shares = (members / np.maximum(members.sum(axis=1, keepdims=True), 1)).astype(np.float32)
+
+    count = len(features)
+    blocks = ceil(count / max(min(ROWS_IN_A_BLOCK, STEPS_IN_A_BLOCK // steps), 1))
+    order = np.arange(blocks * ceil(count / blocks)).reshape(blocks, -1)
+    shares = shares.reshape(2, count, -1)[:, order % count] * (order < count)[..., None]
+    by_example = wanted.reshape(count, -1, *wanted.shape[1:])
     return (
-        np.concatenate([part.features for part in parts])[order % rows],
-        np.concatenate([part.wanted for part in parts])[order % rows],
-        np.stack(shares, axis=1).astype(np.float32),
+        features[order % count],
+        by_example[order % count].reshape(blocks, -1, *wanted.shape[1:]),
+        np.ascontiguousarray(shares.reshape(2, blocks, -1).swapaxes(0, 1)),
     )

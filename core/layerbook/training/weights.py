@@ -1,7 +1,7 @@
 """Starting weights, drawn in NumPy so that nothing is compiled, and their packing into vectors."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod, sqrt
 from typing import Any
 
@@ -12,6 +12,13 @@ from layerbook.program.primitive import Weight, Weights
 from layerbook.program.program import Program
 
 
+@dataclass(frozen=True)
+class Start:
+    weights: Weights
+    paces: dict[str, float] = field(default_factory=dict)
+    """For the weights that start nearly right, their share of the learning rate."""
+
+
 def initial_weights(program: Program, seed: int) -> Weights:
     random = np.random.default_rng([seed, 0])
     return {name: _draw(w, random).astype(np.float32) for name, w in program.weights().items()}
@@ -19,8 +26,14 @@ def initial_weights(program: Program, seed: int) -> Weights:
 
 def _draw(weight: Weight, random: np.random.Generator) -> NDArray[np.float64]:
     shape = weight.shape
-    if weight.initializer in ("zeros", "ones"):
+    if weight.initializer in ("zeros", "ones", "least_squares"):
         return np.full(shape, float(weight.initializer == "ones"))
+    if weight.initializer == "open_forget_gate":
+        return np.repeat([0.0, 1, 0, 0], shape[0] // 4)
+    if weight.initializer == "orthogonal":
+        gates = random.normal(size=(shape[1] // shape[0], shape[0], shape[0]))
+        rotations, triangles = np.linalg.qr(gates)
+        return np.hstack(list(rotations * np.sign(triangles.diagonal(0, 1, 2))[:, None]))
     fan_in, fan_out = prod(shape[:-1]), prod(shape[:-2]) * shape[-1]
     family, distribution = weight.initializer.split("_")
     variances = {
@@ -57,5 +70,9 @@ class Packing:
 
     def decays(self) -> NDArray[np.float32]:
         """1 for kernels and embeddings, 0 for biases and scales."""
-        flags = [len(weight.shape) > 1 for weight in self.weights.values()]
-        return np.repeat(flags, [w.size for w in self.weights.values()]).astype(np.float32)
+        return self.spread({name: 1 for name, w in self.weights.items() if len(w.shape) > 1}, 0)
+
+    def spread(self, values: Mapping[str, float], otherwise: float) -> NDArray[np.float32]:
+        """A vector with one value for all the entries of each weight."""
+        each = [values.get(name, otherwise) for name in self.weights]
+        return np.repeat(each, [w.size for w in self.weights.values()]).astype(np.float32)

@@ -121,7 +121,9 @@ class RunWriter:
 def _encoded(checkpoint: Checkpoint) -> bytes:
     progress, history = checkpoint.progress, checkpoint.progress.history
     facts = {
-        "progress": {x: getattr(progress, x) for x in ("step", "total_steps", "seconds", "device")},
+        "progress": {
+            x: getattr(progress, x) for x in ("step", "total_steps", "seconds", "device", "stage")
+        },
         "history": {"metric": history.metric, "steps_per_epoch": history.steps_per_epoch},
         "state": len(checkpoint.state),
     }

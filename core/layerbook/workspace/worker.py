@@ -106,10 +106,10 @@ def _listen(requests: SimpleQueue[Request], stop: Event) -> None:
 
 
 def _handle(request: Request, report: Report) -> Finished | LayerbookError | None:
-    from layerbook.jobs.fit import Fit
+    from layerbook.jobs.auto import job_for
 
     try:
-        fit = Fit(request.experiment, request.project.dataset(request.experiment.data))
+        fit = job_for(request.experiment, request.project.dataset(request.experiment.data))
         if request.only_compile:
             fit.compile_scoring()
             return None

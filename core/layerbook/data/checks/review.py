@@ -10,6 +10,7 @@ from layerbook.data.checks.finding import Exclusion, Finding, Remedy
 from layerbook.data.checks.leaks import exact_leaks
 from layerbook.data.checks.suspects import suspects
 from layerbook.data.columns import Columns
+from layerbook.data.series.suggesting import beats_regularly, named_like_time
 from layerbook.data.table import Rows
 from layerbook.design.data import Data, Split
 from layerbook.errors import LayerbookError, counted, quoted
@@ -39,10 +40,15 @@ def review(data: Data, columns: Columns) -> Review:
         if left_out:
             result.reasons[name] = "you left it out"
     result.inputs = [name for name in columns if name not in (*data.targets, *result.reasons)]
-    _choose_split(data, columns, result)
+    if data.series:
+        _set_series_roles(data, columns, result)
+    if not data.series or data.has_a_sequence_a_row:
+        _choose_split(data, columns, result)
 
     for test in (identifiers.uninformative, identifiers.identifier):
         found = (test(name, columns[name]) for name in result.inputs)
+        if data.has_a_sequence_a_row:  # a step that never varies still has its place
+            found = (x for x in found if x and x.topic != "constant")
         for exclusion in _grouped([x for x in found if x]):
             _exclude(exclusion, data, result)
     sample = _sample(columns, [*result.inputs, *data.targets], data.targets)
@@ -54,13 +60,26 @@ def review(data: Data, columns: Columns) -> Review:
     result.findings += quality.sentinel_findings(data, columns)
     result.findings += quality.missing_findings(data, inputs)
     for target in data.targets:
-        result.findings += _suspect_findings(data, target, sample, result)
+        if not (data.series and data.series.task == "forecast"):
+            result.findings += _suspect_findings(data, target, sample, result)
         if columns[target].kind == "category":
             result.findings += quality.class_findings(data, target, columns[target])
-    if data.targets:
+    if data.targets and (not data.series or data.has_a_sequence_a_row):
         _find_copies(data, inputs, result)
+    if data.targets and not data.series:
         result.findings += quality.size_findings(len(columns[data.targets[0]].values), len(inputs))
     return result
+
+
+def _set_series_roles(data: Data, columns: Columns, result: Review) -> None:
+    assert data.series
+    reasons = dict.fromkeys(data.test_columns.values(), "it holds the test part")
+    if data.has_a_sequence_a_row:
+        reasons |= {x: "a step must be a number" for x in columns if columns[x].kind != "number"}
+    reasons |= {data.series.time or "": "it is the time"}
+    reasons |= {data.series.recording or "": "it names the recordings"}
+    result.reasons |= {name: reasons[name] for name in result.inputs if name in reasons}
+    result.inputs = [name for name in result.inputs if name not in reasons]
 
 
 def _is_asked_for(data: Data, name: str) -> bool:
@@ -172,11 +191,13 @@ def _suggest_split(data: Data, columns: Columns, result: Review) -> None:
         remedy = Remedy("Split by group", split_by("group", name))
         result.findings.append(Finding("groups", message, (name,), remedy))
     dates = [name for name in others if others[name].kind == "date" and not others[name].missing]
-    if ticking := next((name for name in dates if relatives.ticks_regularly(others[name])), None):
+    clocks = dates + [x for x in others if others[x].kind == "number" and named_like_time(x)]
+    if ticking := next((name for name in clocks if beats_regularly(others[name])), None):
         result.split = data.split.but(method="time", column=ticking)
         message = (
             f"The rows come at regular times ('{ticking}'), so the split is in time order: "
-            "neighbours in time would make a random split look too good."
+            "neighbours in time would make a random split look too good. As a series, they "
+            "could train a forecast or a virtual sensor."
         )
         result.findings.append(Finding("time", message, (ticking,), undo, handled=True))
     elif dates:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from layerbook.data.split import PART_WORDS
 from layerbook.report.figures.style import PART_COLOURS, Figure, figure
-from layerbook.report.verdict import PART_WORDS
 from layerbook.training.progress import History
 
 MOST_POINTS = 1_000

@@ -1,7 +1,6 @@
-"""Ready networks. Each ends in a Dense layer that takes its width from the task."""
+"""Ready networks for independent rows."""
 
-from dataclasses import dataclass
-
+from layerbook.design.gallery.ready import ReadyNetwork
 from layerbook.design.layers import (
     Activation,
     Add,
@@ -15,17 +14,8 @@ from layerbook.design.layers import (
     Reshape,
 )
 from layerbook.design.network import Network
-from layerbook.errors import unknown
 
-
-@dataclass(frozen=True)
-class ReadyNetwork:
-    title: str
-    purpose: str
-    network: Network
-
-
-GALLERY = {
+TABLES = {
     "mlp": ReadyNetwork(
         "Two hidden layers",
         "A multilayer perceptron with a little dropout. It suits most tables.",
@@ -83,9 +73,3 @@ GALLERY = {
         ),
     ),
 }
-
-
-def ready_network(name: str) -> Network:
-    if name not in GALLERY:
-        raise unknown("ready network", name, GALLERY)
-    return GALLERY[name].network

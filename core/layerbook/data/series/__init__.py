@@ -1,0 +1,1 @@
+"""Laying rows out in time, splitting them, and finding a forecast's season and trend."""

@@ -1,0 +1,12 @@
+"""One entry of a gallery."""
+
+from dataclasses import dataclass
+
+from layerbook.design.network import Network
+
+
+@dataclass(frozen=True)
+class ReadyNetwork:
+    title: str
+    purpose: str
+    network: Network

@@ -1,0 +1,171 @@
+"""Choosing a series' network on its validation rows.
+
+Every candidate gets a short training, and the better ones ever longer ones, each from the start.
+The work of a trial is fixed beforehand, so the time budget decides only which trials are made,
+and the chosen one is an ordinary experiment that can be repeated.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import count
+from math import prod
+from time import perf_counter
+
+import numpy as np
+
+from layerbook.data.dataset import Dataset
+from layerbook.data.windows import examples, planned
+from layerbook.design.analysis import analyze
+from layerbook.design.experiment import Experiment
+from layerbook.design.training import Training
+from layerbook.errors import LayerbookError, counted
+from layerbook.evaluation.scores import defined
+from layerbook.jobs.candidates import Candidate, candidates
+from layerbook.jobs.fit import REFIT_EPOCHS, Fit
+from layerbook.jobs.result import Result, Seconds, Trial
+from layerbook.program.program import Program
+from layerbook.training.progress import Checkpoint, Progress, Report
+from layerbook.training.trainer import Outcome
+
+USUAL_BUDGET = 30
+FIRST_WORK, GROWTH = 1.0, 2.5
+"""A trial's work is in rough seconds of two cores, and grows from round to round."""
+SURVIVORS = (3, 2, 2)
+"""After each of the first rounds. One goes on from there."""
+FAR_BEHIND, WORTHWHILE = 4, 0.98
+"""Ratios of validation loss: to give a candidate up, and to count a trial as a gain."""
+FIRST_EPOCHS = 200
+CLOSING_SHARE = 0.08
+"""Of the budget, kept for the evaluation."""
+
+
+def job_for(experiment: Experiment, dataset: Dataset) -> "Fit | Auto":
+    return (Fit if experiment.fixed_network() else Auto)(experiment, dataset)
+
+
+@dataclass(frozen=True)
+class _Tried:
+    candidate: Candidate
+    fit: Fit
+    outcome: Outcome
+    loss: float
+
+    @property
+    def seconds(self) -> float:
+        return self.outcome.checkpoint.progress.seconds
+
+
+class Auto:
+    def __init__(self, experiment: Experiment, dataset: Dataset) -> None:
+        if "validation" not in dataset.parts:
+            raise LayerbookError(
+                "The automatic network is chosen on validation rows, and there are none. "
+                "Give them a share, or choose a network."
+            )
+        self.experiment, self.dataset = experiment, dataset
+        self.candidates = candidates(dataset.parts["train"])
+        self.budget = experiment.training.budget or USUAL_BUDGET
+
+    def compile_scoring(self) -> None:
+        self._fit(self.candidates[0], 0).compile_scoring()
+
+    def run(self, report: Report | None = None, checkpoint: Checkpoint | None = None) -> Result:
+        if checkpoint:
+            raise LayerbookError("Go on with the result's own experiment, which names its network.")
+        self._deadline = perf_counter() + self.budget * (1 - CLOSING_SHARE)
+        self._tried: list[_Tried] = []
+        self._report, self._stopped = report, False
+        latest = [self._trial(x, 0) for x in self.candidates if self._has_time(2 * FIRST_WORK)]
+        for level in count(1):
+            ranked = sorted(filter(None, latest), key=lambda tried: tried.loss)
+            if not ranked or self.experiment.training.epochs:
+                break
+            hopeful = [x for x in ranked if x.loss <= FAR_BEHIND * self._best().loss]
+            latest = [
+                self._longer(x, level) for x in hopeful[: (*SURVIVORS, *[1] * level)[level - 1]]
+            ]
+        return self._result()
+
+    def _longer(self, last: _Tried, level: int) -> _Tried | None:
+        """None where there is no time for it, or no gain from it."""
+        if not self._has_time(GROWTH * last.seconds):
+            return None
+        longer = self._trial(last.candidate, level)
+        return longer if longer and longer.loss < WORTHWHILE * last.loss else None
+
+    def _has_time(self, seconds: float) -> bool:
+        """For a trial of that length, and for the refit."""
+        if not self._tried:
+            return True
+        refit = REFIT_EPOCHS * 1.2 * max(seconds, self._best().seconds)
+        return not self._stopped and perf_counter() + seconds + refit < self._deadline
+
+    def _trial(self, candidate: Candidate, level: int) -> _Tried | None:
+        stage = f"Round {level + 1}: {candidate.title}"
+
+        def report(progress: Progress) -> bool:
+            self._stopped = bool(self._report and self._report(replace(progress, stage=stage)))
+            return self._stopped or (bool(self._tried) and perf_counter() > self._deadline)
+
+        fit = self._fit(candidate, level)
+        outcome = fit.trainer.run(report)
+        if outcome.ending == "stopped" and self._tried:
+            return None
+        self._tried.append(_Tried(candidate, fit, outcome, fit.validation_loss(outcome)))
+        return self._tried[-1]
+
+    def _fit(self, candidate: Candidate, level: int) -> Fit:
+        own = self.experiment.training.model_dump(exclude_defaults=True)
+        training = Training().but(**candidate.settings | own | {"refit": True, "budget": None})
+        if training.epochs is None:
+            train = self.dataset.parts["train"]
+            program = analyze(candidate.network, train.encoding.signature()).program()
+            plan = planned(training, program, train)
+            learned = examples(train, program, plan)
+            assert plan.batch_size
+            work = _work(program, plan.batch_size, learned.steps) * len(learned) / plan.batch_size
+            epochs = min(FIRST_WORK / work, FIRST_EPOCHS) * GROWTH**level
+            training = training.but(epochs=int(np.clip(round(epochs), level + 1, 100_000)))
+        return Fit(self.experiment.but(network=candidate.network, training=training), self.dataset)
+
+    def _best(self) -> _Tried:
+        """A later trial, being longer or more complex, must be clearly better."""
+        best = self._tried[0]
+        for tried in self._tried:
+            best = tried if tried.loss < WORTHWHILE * best.loss else best
+        return best
+
+    def _result(self) -> Result:
+        best = self._best()
+        result = best.fit.finished(best.outcome, self._report, refit=not self._stopped)
+        trials = [
+            Trial(
+                network=tried.candidate.title,
+                epochs=tried.outcome.checkpoint.progress.epoch,
+                seconds=tried.seconds,
+                chosen=tried is best,
+                **defined(validation_loss=tried.loss),
+            )
+            for tried in self._tried
+        ]
+        seconds = Seconds(
+            compile=sum(tried.fit.compile_seconds for tried in self._tried),
+            train=result.summary.seconds.train
+            + sum(x.seconds for x in self._tried if x is not best),
+        )
+        kinds = len({tried.candidate.title for tried in self._tried})
+        note = (
+            f"The automatic choice is '{best.candidate.title}': the best on the validation rows in "
+            f"{counted(len(trials), 'trial')} of {counted(kinds, 'network')}."
+        )
+        notes = (*result.summary.notes, note)
+        return replace(
+            result, summary=result.summary.but(trials=trials, seconds=seconds, notes=notes)
+        )
+
+
+def _work(program: Program, batch_size: int, steps: int) -> float:
+    """Of one update: its products, its passes over values, and its steps that run one by one."""
+    values = sum(map(prod, program.shapes().values()))
+    each = (program.operations() + 12 * values) * (steps if program.per_step else 1)
+    in_turn = steps * (program.recurs() + bool(program.fed_back))
+    return 5e-5 + batch_size * each * 1.2e-10 + in_turn * 6e-6

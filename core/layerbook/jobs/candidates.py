@@ -1,0 +1,66 @@
+"""The networks that `auto` tries on a series, the surest first."""
+
+from dataclasses import dataclass, field
+from math import log2
+from typing import Any
+
+import numpy as np
+
+from layerbook.data.dataset import Part
+from layerbook.data.series.part import SeriesPart
+from layerbook.design.gallery import gallery
+from layerbook.design.gallery.series import LAGS, arx_plus_network, dilated_blocks, linear_arx
+from layerbook.design.layers import GRU, LSTM, AnyLayer, Dense, InverseNorm
+from layerbook.design.network import Network
+
+FEW_STEPS = 3_000
+
+
+@dataclass(frozen=True)
+class Candidate:
+    title: str
+    network: Network
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Of `Training`. The user's own take precedence."""
+
+
+def candidates(train: Part) -> list[Candidate]:
+    series = train.encoding.series
+    assert series
+    ready = gallery(series)
+
+    def candidate(name: str, network: Network | None = None, **settings: Any) -> Candidate:
+        return Candidate(ready[name].title, network or ready[name].network, settings)
+
+    if series.task == "sequence":
+        return [candidate(name) for name in ("mlp", "conv", "dilated", "gru")]
+    if series.task == "forecast":
+        names = ("arx", "arx-net", "dilated", "gru")
+        return [candidate(name, learning_rate=0.002, weight_decay=0.1) for name in names]
+
+    assert isinstance(train, SeriesPart)
+    # A network may look back over a fraction of a recording, and no further than the warm-up.
+    room = max(int(np.median(train.spans.stop - train.spans.begin)) // 8, 2)
+    units = 16 if len(train) < FEW_STEPS else 32
+    fast = {"learning_rate": 0.01}
+    recurrent = [
+        candidate("gru", _ending(GRU(units=units)), **fast),
+        candidate("lstm", _ending(LSTM(units=units)), **fast),
+    ]
+    if series.task == "feedback":
+        lags = int(np.clip((series.warmup or 0) - 1, 1, 2 * LAGS if units > 16 else LAGS))
+        linear = candidate("arx", Network.of(linear_arx(lags), InverseNorm()), **fast)
+        return [linear, candidate("arx-net", arx_plus_network(lags, lags), **fast), *recurrent]
+    lags, blocks = min(room, 32), int(np.clip(log2(room) - 1, 1, 6))
+    return [
+        candidate("arx", Network.of(linear_arx(lags), InverseNorm())),
+        recurrent[0],
+        candidate("dilated", _ending(*dilated_blocks(blocks, 16)), learning_rate=0.005),
+        *[candidate("two-branch", **fast)] * (room >= 3),
+        recurrent[1],
+        candidate("arx-net", arx_plus_network(lags, min(lags, LAGS)), **fast),
+    ]
+
+
+def _ending(*layers: AnyLayer) -> Network:
+    return Network.of(*layers, Dense(name="output"), InverseNorm())
