@@ -107,10 +107,13 @@ def many_at_once(profile: lb.Profile) -> None:
 def renaming(profile: lb.Profile) -> None:
     data = profile.data
     names = list(profile.columns)
-    # Chosen by position, so that the choice survives the new name.
-    name = names[
-        st.selectbox("Column", range(len(names)), format_func=names.__getitem__, key="renamed")
-    ]
+    # The browser holds a choice by its text, so only a position kept here survives a new name.
+    name = names[min(st.session_state.get("renamed position", 0), len(names) - 1)]
+
+    def choose(new: str) -> None:
+        st.session_state["renamed position"] = names.index(new)
+
+    st.selectbox("Column", names, **bound("renamed", name, choose))
     st.text_input(
         "New name", **bound("new name", name, lambda new: _change(profile, [name], "name", new))
     )
