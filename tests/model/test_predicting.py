@@ -12,6 +12,7 @@ from sklearn import metrics
 import layerbook as lb
 from layerbook.errors import Question
 from layerbook.evaluation.scores import accuracy_interval, class_scores, number_scores
+from layerbook.model import scored
 from layerbook.model.scored import csv_text, with_predictions
 from samples import HOSTILE_NAMES, churners, csv, prepared, trained
 
@@ -238,3 +239,24 @@ def test_evaluation_agrees_with_predicting_the_raw_test_rows():
     np.testing.assert_array_equal(
         evaluation.confusion("test"), metrics.confusion_matrix(test.churn, predicted)
     )
+
+
+def test_the_csv_keeps_every_digit_and_quotes_only_what_needs_it(monkeypatch):
+    monkeypatch.setattr(scored, "BLOCK_CELLS", 0)
+    frame = pd.DataFrame(
+        {
+            "id": [123456789012345.0, -0.0, np.nan],
+            "a, b": [0.1 + 0.2, 1e300, -np.inf],
+            "text": pd.Categorical(['say "hi"', None, "two\nlines"]),
+            "flag": [True, False, True],
+            "day": pd.to_datetime(["2024-01-31", None, "2024-02-01"]),
+        }
+    )
+    header = 'id,"a, b",text,flag,day\n'
+    rows = (
+        '123456789012345,0.30000000000000004,"say ""hi""",True,2024-01-31\n'
+        "0,1e+300,,False,\n"
+        ',-inf,"two\nlines",True,2024-02-01\n'
+    )
+    assert csv_text(pd.concat([frame] * 1_000)) == header + rows * 1_000
+    assert csv_text(frame[:0]) == header
