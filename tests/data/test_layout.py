@@ -249,3 +249,15 @@ def test_no_content_gives_anything_but_a_table_or_a_message(content):
         assert "sample.csv" in str(error)  # noqa: PT017
     else:
         assert len(profile.table) == len(profile.table.lines) > 0
+
+
+def test_a_wide_file_skips_the_stage_of_text_and_reads_the_same(monkeypatch):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(3, size=(60, 200)).astype(str))
+    frame[1], frame[2] = "00" + frame[1], frame[2].replace("0", "low")
+    frame.loc[7, [3, 4]] = ["n/a", "inf"]
+    frame.loc[8:9, 5] = "-999"
+    content = frame.add_prefix("x").to_csv(index=False)
+    assert lb.read(content.encode()).cells["x0"].dtype == float
+    as_wide = values(content)
+    monkeypatch.setattr(body, "LARGE_CELLS", 10**9)
+    assert as_wide == values(content)

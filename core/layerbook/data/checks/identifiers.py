@@ -48,7 +48,9 @@ def uninformative(name: str, column: Typed) -> Exclusion | None:
         return Exclusion("id", (name,), "it is an id or a name, different in most rows")
     # A category that is either given or blank tells those two cases apart.
     is_flag = column.kind == "category" and column.missing > 0
-    if column.values.iloc[:200].nunique() <= 1 and column.distinct == 1 and not is_flag:
+    # The first rows spare a long column of numbers the count of its distinct values.
+    may_be_constant = column.kind == "category" or column.values.iloc[:200].nunique() <= 1
+    if may_be_constant and column.distinct == 1 and not is_flag:
         return Exclusion("constant", (name,), "it has the same value in every row")
     return None
 

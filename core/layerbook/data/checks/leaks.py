@@ -11,7 +11,7 @@ import pandas as pd
 from layerbook.data.checks.finding import Exclusion
 from layerbook.data.columns import Columns
 from layerbook.data.kinds.column import Typed
-from layerbook.data.table import Mask
+from layerbook.data.table import Mask, Rows
 from layerbook.program.encoding import Doubles
 
 EXACT = 1e-3
@@ -23,8 +23,8 @@ MOST_TERMS = 24
 def exact_leaks(name: str, target: Typed, inputs: Columns) -> Iterator[Exclusion]:
     if len(target.values) < FEWEST_ROWS or target.distinct < 2:
         return
-    inputs = dict(inputs)
-    for other in [other for other, column in inputs.items() if _is_copy(column, target)]:
+    inputs, answers = dict(inputs), target.codes()
+    for other in [other for other, x in inputs.items() if _is_copy(x, target, answers)]:
         del inputs[other]
         yield Exclusion("copy", (other,), f"it is the target '{name}' in another form")
     while terms := _summands(target, inputs):
@@ -34,23 +34,25 @@ def exact_leaks(name: str, target: Typed, inputs: Columns) -> Iterator[Exclusion
         yield Exclusion("flags", flags, f"each of these flags, when set, settles '{name}'")
 
 
-def _is_copy(column: Typed, target: Typed) -> bool:
-    present = column.values.notna().to_numpy()
-    if target.distinct == 2 and column.missing and _one_to_one(pd.Series(present), target.values):
+def _is_copy(column: Typed, target: Typed, answers: Rows) -> bool:
+    """`answers` numbers the target's distinct values."""
+    codes = column.codes()
+    present = codes >= 0
+    if target.distinct == 2 and column.missing and _one_to_one(present, answers):
         return True
     if present.sum() < max(FEWEST_ROWS, len(present) / 2):
         return False
-    if _one_to_one(column.values[present], target.values[present]):
+    if _one_to_one(codes[present], answers[present]):
         return True
     x, y = column.numbers(), target.numbers()
     if x is None or y is None or not (x[present].std() and y[present].std()):
         return False
     x, y = x[present], y[present]
-    forms = [(x, y)] + ([(x, np.log(y + 1)), (x, np.log(y))] if y.min() > 0 else [])
-    return any(1 - np.corrcoef(a, b)[0, 1] ** 2 < EXACT**2 for a, b in forms)
+    forms = [y, np.log(y + 1), np.log(y)] if y.min() > 0 else [y]
+    return bool((1 - np.corrcoef([x, *forms])[0, 1:] ** 2 < EXACT**2).any())
 
 
-def _one_to_one(first: pd.Series, second: pd.Series) -> bool:
+def _one_to_one(first: Rows | Mask, second: Rows) -> bool:
     """Values that are all different match one to one by chance, so they must repeat."""
     a, b = pd.factorize(first)[0], pd.factorize(second)[0]
     return 0 < a.max() < len(a) / 3 and np.array_equal(a, b)

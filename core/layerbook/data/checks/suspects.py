@@ -50,7 +50,7 @@ def _answers(target: Typed) -> Doubles:
 def _bins(column: Typed, count: int) -> Rows:
     """Missing values form a bin of their own."""
     if column.kind in ("category", "text") or column.distinct <= count:
-        return pd.factorize(column.values, use_na_sentinel=False)[0]
+        return pd.factorize(column.codes())[0]
     values = column.values.to_numpy()
     known = np.sort(values[~np.isnan(values)])
     edges = known[np.arange(1, count) * len(known) // count]

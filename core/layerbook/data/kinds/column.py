@@ -33,10 +33,13 @@ class Typed:
 
     @cached_property
     def missing(self) -> int:
-        return int(self.values.isna().sum())
+        return int(np.count_nonzero(pd.isna(self.values.array)))
 
     @cached_property
     def distinct(self) -> int:
+        if holds_text(self.values):
+            codes = self.codes()
+            return int(np.count_nonzero(np.bincount(codes[codes >= 0])))
         return int(self.values.nunique())
 
     def numbers(self) -> Doubles | None:
@@ -45,7 +48,13 @@ class Typed:
             return self.values.to_numpy()
         if self.level_numbers is None:
             return None
-        return np.asarray(np.append(self.level_numbers, np.nan)[self.values.cat.codes.to_numpy()])
+        return np.asarray(np.append(self.level_numbers, np.nan)[self.codes()])
+
+    def codes(self) -> Rows:
+        """Equal for rows of equal value, and -1 where it is missing."""
+        if holds_text(self.values):
+            return np.asarray(self.values.array.codes)
+        return pd.factorize(self.values.to_numpy())[0]
 
     def take(self, rows: Rows) -> "Typed":
         return replace(self, values=self.values.iloc[rows].reset_index(drop=True), unreadable=None)
@@ -217,6 +226,8 @@ class _Cells:
 
     def as_category(self, number: Typed | None = None) -> Typed:
         """`number` is the same column as numbers, where it has been read so already."""
+        if self.cells.dtype.kind == "f" and self.markers is None:
+            return _numbered_category(self.cells if number is None else number.values)
         absent = missing.is_marker(self.texts, missing.CATEGORY_MARKERS, self.markers)
         if self.markers is None:
             others = self.texts[~absent]
@@ -272,11 +283,21 @@ def _without(values: Doubles, absent: Mask) -> Doubles:
     return np.where(absent, np.nan, values) if absent.any() else values
 
 
+def _numbered_category(numbers: pd.Series) -> Typed:
+    """Floats have one spelling each, so they need none of the work on text."""
+    values = numbers.to_numpy()
+    codes, distinct = pd.factorize(_without(values, np.isinf(values)), sort=True)
+    levels = categorical(codes, [number_text(value) for value in distinct])
+    return Typed("category", levels, Convention(na_is_level=False), level_numbers=distinct)
+
+
 def _are_codes(number: Typed) -> bool:
     """Whole numbers that count up from 0 or 1 without a gap: a few, or the hours of a day."""
-    low, high = number.values.min(), number.values.max()
+    values = number.values.to_numpy()
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     if low not in (0, 1) or not (1 <= high <= 12 or (low, high) == (0, 23)):
         return False
-    levels = np.sort(number.values.dropna().unique())
+    known = values[~np.isnan(values)]
+    levels = np.sort(pd.unique(known))
     is_run = len(levels) > 1 and np.array_equal(levels, np.arange(low, high + 1))
-    return is_run and number.values.count() >= 10 * len(levels)
+    return is_run and len(known) >= 10 * len(levels)

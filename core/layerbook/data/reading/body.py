@@ -35,7 +35,9 @@ class Body:
             {record[column].strip() for record in self.sample if column < len(record)}
             for column in range(self.width)
         ]
-        varied = {c for c, cells in enumerate(samples) if len(cells) > len(self.sample) / 4}
+        # Text suits a column of few spellings, unless its fixed cost outweighs that of its rows.
+        fewest = 0 if self.rows < 20 * self.width else len(self.sample) / 4
+        varied = {column for column, cells in enumerate(samples) if len(cells) > fewest}
         decimal, floats = self._plain_numbers({column: samples[column] for column in varied})
         columns = self._columns(list(range(self.width)), floats, decimal or ".")
         if failed := [column for column in range(self.width) if column not in columns]:
