@@ -23,7 +23,12 @@ def typed_row(model: lb.Model) -> dict[str, list[object]]:
                 row[encoder.reader.name] = _field(encoder)
     if len(encoders) > MOST_FIELDS:
         st.caption(f"The other {len(encoders) - MOST_FIELDS:,} inputs are held at typical values.")
-    return {name: [value] for name, value in row.items()}
+    return {x.reader.name: [_as_in_file(x, row[x.reader.name])] for x in encoders}
+
+
+def _as_in_file(encoder: AnyEncoder, value: object) -> object:
+    """The model renames categories as it reads, and a new name may be another's old one."""
+    return next((old for old, new in encoder.reader.labels.items() if new == value), value)
 
 
 def _typical(encoder: AnyEncoder) -> object:
