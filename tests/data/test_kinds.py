@@ -1,5 +1,7 @@
 """What cells mean: numbers, missing values, categories, codes and dates."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,6 +33,8 @@ def column(cells, **reading):
         (["12,50 €", "−3,00 €"], [12.5, -3]),
         (["45%", "7.5 %"], [0.45, 0.075]),
         (["6.75E-06", "3504.", ".5", "+2"], [6.75e-06, 3504, 0.5, 2]),
+        (["1.5D+03", "2.0d-01"], [1500, 0.2]),
+        (["1.2k", "3.4k", "7k", "500"], [1200, 3400, 7000, 500]),
         (["39.1 mm", "40 mm"], [39.1, 40]),
         (["21,5°C", "１２°C"], [21.5, 12]),
         (["0,125", "1,250"], [0.125, 1.25]),
@@ -112,6 +116,7 @@ def test_one_bad_cell_among_numbers_is_reported():
         (["01-Feb-24", "13-Mar-24"], "2024-02-01"),
         (["Feb-24", "Mar-24"], "2024-02-01"),
         (["2024-02-01T12:00:00+02:00", "2024-07-01T12:00:00Z"], "2024-02-01 10:00"),
+        (["2024-02-01 10:00:00,250", "2024-02-01 10:00:01,500"], "2024-02-01 10:00:00.25"),
         (["18.00.00", "19.00.00"], "1970-01-01 18:00"),
         (["8:30", "19:05"], "1970-01-01 08:30"),
     ],
@@ -122,7 +127,24 @@ def test_dates_follow_the_evidence(cells, first):
     assert None not in dates
 
 
-@pytest.mark.parametrize("cells", [["45323", "45400"], ["20240201", "20240418"]])
+@pytest.mark.parametrize("day", ["1/13/2024 ", "2024-01-13 ", "13 Jan 2024 ", ""])
+@pytest.mark.parametrize(("am", "pm"), [(" AM", " PM"), ("am", "pm"), (" a.m.", " p.m.")])
+def test_the_twelve_hour_clock_does_not_depend_on_the_first_row(day, am, pm):
+    hours = {f"11:30{am}": 11, f"1:05{pm}": 13, f"12:00{am}": 0, f"12:30{pm}": 12}
+    for times in permutations(hours, 2):
+        dates = column([day + time for time in times])
+        assert [date.hour for date in dates] == [hours[time] for time in times]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["45323", "45400"],
+        ["20240201", "20240418"],
+        ["1706745600", "1713398400"],
+        ["1706745600000", "1713398400000"],
+    ],
+)
 def test_numbered_dates_are_dates_where_the_name_says_so(cells):
     assert values(file_with(cells, "order date"))["order date"][0] == pd.Timestamp("2024-02-01")
     assert column(cells) == [float(cell) for cell in cells]
@@ -141,6 +163,14 @@ def test_a_sentinel_is_missing_and_one_click_restores_it(sentinel):
     assert profile.columns["x"].missing == 2
     (finding,) = (x for x in profile.review.findings if x.topic == "sentinel")
     assert str(sentinel) in finding.message
+    restored = finding.remedy.applied_to(lb.Experiment(data=profile.data))
+    assert lb.inspect(restored.data, profile.table).columns["x"].missing == 0
+
+
+def test_a_sentinel_among_numbered_categories_is_said_and_can_be_restored():
+    profile = profiled(file_with([1, 2, 3, 4, 5, -999] * 10))
+    assert (profile.columns["x"].kind, profile.columns["x"].missing) == ("category", 10)
+    (finding,) = (x for x in profile.review.findings if x.topic == "sentinel")
     restored = finding.remedy.applied_to(lb.Experiment(data=profile.data))
     assert lb.inspect(restored.data, profile.table).columns["x"].missing == 0
 

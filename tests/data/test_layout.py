@@ -55,6 +55,7 @@ SAME_AS_CLEAN = {
     "empty first column": "".join(f",{line}\n" for line in CLEAN.split()),
     "padded names": CLEAN.replace("size,", " size ,"),
     "header again": CLEAN.replace("Zürich,3.5", f"{HEADER}\nZürich,3.5"),
+    "two files joined": "\ufeff" + CLEAN.replace("Zürich,3.5", f"\ufeff{HEADER}\nZürich,3.5"),
 }
 
 

@@ -84,6 +84,22 @@ def test_date_order_and_sentinels_are_replayed():
     )
 
 
+@pytest.mark.parametrize(
+    ("levels", "later", "expected"),
+    [
+        (["1", "2", "3+", "none"], ["1", "none"], ["1", "none"]),
+        (["1", "2", "3", "unknown"], ["unknown", "unknown"], [None, None]),
+        ([1, 2, 3, 4, -999], [1, -999], ["1", None]),
+    ],
+)
+def test_what_is_missing_in_a_category_is_decided_at_training(levels, later, expected):
+    encoding = prepared(churners().assign(plan=np.resize(levels, 200)), "churn").encoding
+    rows = NEW[:2].assign(plan=later)
+    for source in (rows, csv(rows)):
+        plans = encoding.read(lb.read(source))["plan"].values
+        assert [None if pd.isna(plan) else plan for plan in plans] == expected
+
+
 def test_a_missing_column_is_refused_by_name(model):
     with pytest.raises(lb.LayerbookError, match="lacks the column 'income'"):
         model.predict(NEW.drop(columns="income"))

@@ -58,11 +58,11 @@ def missing_findings(data: Data, inputs: Columns) -> Iterator[Finding]:
 def sentinel_findings(data: Data, columns: Columns) -> Iterator[Finding]:
     taken: dict[float, list[str]] = {}
     for name, column in columns.items():
-        if column.kind != "number" or data.column(name).sentinels is not None:
+        if data.column(name).sentinels is not None:
             continue
         for value in column.convention.sentinels or ():
             taken.setdefault(value, []).append(name)
-        if (high := _high_sentinel(column)) is not None:
+        if column.kind == "number" and (high := _high_sentinel(column)) is not None:
             sentinels = (*(column.convention.sentinels or ()), high)
             yield Finding(
                 "sentinel",

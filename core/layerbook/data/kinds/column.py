@@ -156,7 +156,7 @@ class _Cells:
         if not _DATE_NAME.search(self.name) or not number.values.count():
             return False
         low, high = number.values.min(), number.values.max()
-        spans = [(15_000, 70_000), (19_000_101, 21_001_231), (3e8, 4e9)]
+        spans = [(15_000, 70_000), (19_000_101, 21_001_231), (3e8, 4e9), (3e11, 4e12)]
         return any(start <= low and high <= end for start, end in spans) and (
             dates_from_numbers(number.values.to_numpy()).count() == number.values.count()
         )
@@ -226,19 +226,24 @@ class _Cells:
 
     def as_category(self, number: Typed | None = None) -> Typed:
         """`number` is the same column as numbers, where it has been read so already."""
+        sentinels = (number.convention if number else self.known).sentinels
         if self.cells.dtype.kind == "f" and self.markers is None:
-            return _numbered_category(self.cells if number is None else number.values)
+            return _numbered_category(self.cells.to_numpy(), sentinels)
         absent = missing.is_marker(self.texts, missing.CATEGORY_MARKERS, self.markers)
         if self.markers is None:
             others = self.texts[~absent]
             na_is_level = self.known.na_is_level
             if na_is_level or (na_is_level is None and missing.na_is_a_code(others)):
                 absent &= (self.texts != "NA").to_numpy()
-        if number is None and self.holds_numbers():
-            number = self.as_number()
-            absent |= self.no_value
-        elif number is not None:
+        if number is not None:
             absent = np.bincount(self.codes, number.values.notna(), len(self.texts)) == 0
+        elif self.known.is_numbered is not False and self.holds_numbers():
+            number = self.as_number()
+        # "none" is missing among numbers and a level among words, whatever a later file holds.
+        if number or self.known.is_numbered:
+            absent |= self.no_value
+        if sentinels:
+            absent |= [plain_number(text) in sentinels for text in self.texts]
         levels, level_of_text = merged_levels(self.texts, self.counts, absent)
         codes = recoded(self.spelled, level_of_text)
         notes = list(number.notes) if number and number.missing == (codes < 0).sum() else []
@@ -254,7 +259,12 @@ class _Cells:
             level_numbers = np.full(len(levels) + 1, np.nan)
             level_numbers[codes] = number.values
             level_numbers = level_numbers[:-1]
-        convention = Convention(missing=self.markers, na_is_level="NA" in levels)
+        convention = Convention(
+            sentinels=sentinels,
+            missing=self.markers,
+            na_is_level="NA" in levels,
+            is_numbered=number is not None,
+        )
         return Typed(
             "category", categorical(codes, levels), convention, tuple(notes), level_numbers
         )
@@ -283,12 +293,13 @@ def _without(values: Doubles, absent: Mask) -> Doubles:
     return np.where(absent, np.nan, values) if absent.any() else values
 
 
-def _numbered_category(numbers: pd.Series) -> Typed:
+def _numbered_category(values: Doubles, sentinels: tuple[float, ...] | None) -> Typed:
     """Floats have one spelling each, so they need none of the work on text."""
-    values = numbers.to_numpy()
-    codes, distinct = pd.factorize(_without(values, np.isinf(values)), sort=True)
+    absent = np.isinf(values) | np.isin(values, sentinels or ())
+    codes, distinct = pd.factorize(_without(values, absent), sort=True)
     levels = categorical(codes, [number_text(value) for value in distinct])
-    return Typed("category", levels, Convention(na_is_level=False), level_numbers=distinct)
+    convention = Convention(sentinels=sentinels, na_is_level=False, is_numbered=True)
+    return Typed("category", levels, convention, level_numbers=distinct)
 
 
 def _are_codes(number: Typed) -> bool:

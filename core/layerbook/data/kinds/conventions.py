@@ -21,6 +21,8 @@ class Convention(Value):
     sentinels: tuple[float, ...] | None = None
     missing: tuple[str, ...] | None = None
     na_is_level: bool | None = None
+    is_numbered: bool | None = None
+    """Whether a category's levels are numbers."""
 
 
 def decimal_mark(table: Table, name: str, numerals: Numerals, known: Convention) -> Decimal | None:

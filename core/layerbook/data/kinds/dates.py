@@ -1,5 +1,6 @@
 """Dates and times as people write them, by one order for each column."""
 
+import re
 import warnings
 from dataclasses import dataclass
 from typing import get_args
@@ -11,7 +12,8 @@ from pandas.tseries.api import guess_datetime_format
 from layerbook.design.data import DateOrder
 from layerbook.program.encoding import Doubles
 
-_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
+_HALF_DAY = r" ?[AaPp]\.?[Mm]\.?"
+_CLOCK = rf"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:{_HALF_DAY})?"
 _TIME = rf"(?:,?[ T]+{_CLOCK} ?(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?)?)?"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 _WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
@@ -102,6 +104,7 @@ def _dotted_times(texts: pd.Series) -> pd.Series:
 
 def _parsed(texts: pd.Series) -> pd.Series:
     """In UTC where a zone is given. Each text is ISO, or has its month by name, or year first."""
+    texts = _on_24_hour_clock(texts.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True))
     dates = _in_format(texts, "ISO8601")
     for _ in range(12):
         left = texts[dates.isna()].dropna()
@@ -115,15 +118,28 @@ def _parsed(texts: pd.Series) -> pd.Series:
     return dates.fillna(_in_format(named, "mixed"))
 
 
+def _on_24_hour_clock(texts: pd.Series) -> pd.Series:
+    """The format that pandas guesses from a morning's time ignores AM and PM."""
+    if not texts.str.contains(_HALF_DAY).any():
+        return texts
+
+    def rewritten(time: re.Match[str]) -> str:
+        return f"{int(time[1]) % 12 + 12 * (time[3] in 'Pp' or int(time[1]) > 12):02}{time[2]}"
+
+    return texts.str.replace(r"(\d\d?)(:[\d:.]+) ?([AaPp])\.?[Mm]\.?", rewritten, regex=True)
+
+
 def _in_format(texts: pd.Series, form: str) -> pd.Series:
     dates = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
     return dates.dt.tz_localize(None).astype("datetime64[us]")
 
 
 def dates_from_numbers(values: Doubles) -> pd.Series:
-    """20240131, or a spreadsheet's day number such as 45322, or a year, or Unix seconds."""
+    """20240131, or a spreadsheet's day number such as 45322, or a year, or Unix time."""
     numbers = pd.Series(values)
     middle = numbers.median() if numbers.count() else 0
+    if middle > 1e11:  # milliseconds
+        numbers = numbers / 1000
     if 1e7 < middle < 3e7 or 1000 < middle < 3000:
         digits = numbers.where(numbers.between(1000, 3e7)).round().astype("Int64").astype("str")
         return _in_format(digits, "%Y%m%d" if middle > 1e7 else "%Y")

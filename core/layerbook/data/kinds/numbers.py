@@ -95,6 +95,8 @@ def _undecorated(texts: pd.Series) -> pd.Series:
         (r"^\( *(.*?) *\)$", r"-\1"),
         (r"^([\d.,' ]*\d)-$", r"-\1"),
         (r"^([-+]) +", r"\1"),
+        (r"(\d) ?k$", r"\1e3"),  # thousands, which taken off as a unit would shrink the number
+        (r"(\.\d*)[dD]([-+]\d+)$", r"\1e\2"),  # Fortran's exponent
     ]
     for pattern, replacement in rewrites:
         texts = texts.str.replace(pattern, replacement, regex=True)

@@ -32,7 +32,7 @@ def stray_rows(
     repeats = np.full(len(widths), len(header) > 1)
     for column, name in zip(columns, header, strict=False):
         if repeats.any():
-            repeats &= holds_text(column) and _where(column, distinct_texts(column) == name)
+            repeats &= holds_text(column) and _where(column, _unmarked(column) == name)
     return {
         "empty": filled == 0,
         "a comment": commented
@@ -46,6 +46,11 @@ def stray_rows(
 
 def _where(column: pd.Series, spellings: pd.Series) -> Mask:
     return np.asarray(spellings.to_numpy()[column.cat.codes.to_numpy()])
+
+
+def _unmarked(column: pd.Series) -> pd.Series:
+    """Files that were joined end to end each bring their byte-order mark."""
+    return distinct_texts(column).str.removeprefix("\ufeff")
 
 
 def _footer(columns: list[pd.Series], filled: Rows, widths: Rows, width: int) -> Mask:
