@@ -49,7 +49,8 @@ def _is_copy(column: Typed, target: Typed, answers: Rows) -> bool:
         return False
     x, y = x[present], y[present]
     forms = [y, np.log(y + 1), np.log(y)] if y.min() > 0 else [y]
-    return bool((1 - np.corrcoef([x, *forms])[0, 1:] ** 2 < EXACT**2).any())
+    correlations = np.asarray(np.corrcoef([x, *forms]))[0, 1:]
+    return bool((1 - correlations**2 < EXACT**2).any())
 
 
 def _one_to_one(first: Rows | Mask, second: Rows) -> bool:

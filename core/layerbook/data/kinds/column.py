@@ -95,7 +95,10 @@ class _Cells:
             if self.holds_numbered_dates(number):
                 return self.as_date()
             return self.as_category(number) if _are_codes(number) else number
-        if self.share(self.texts.iloc[:2000].str.fullmatch(DATE_LIKE).to_numpy()) > 0.5:
+        if (
+            self.has_digits
+            and self.share(self.texts[:2000].str.fullmatch(DATE_LIKE).to_numpy()) > 0.5
+        ):
             dates = self.date_readings.by_order.values()
             if max(self.share(reading.notna().to_numpy()) for reading in dates) >= 0.8:
                 return self.as_date()
@@ -126,6 +129,11 @@ class _Cells:
         return missing.is_marker(self.texts, missing.NUMBER_MARKERS, self.markers)
 
     @cached_property
+    def has_digits(self) -> bool:
+        """A cheap test that spares a column of words the costly ones for numbers and dates."""
+        return bool(re.search(r"\d", "".join(self.texts[:2000].tolist())))
+
+    @cached_property
     def numerals(self) -> Numerals:
         return Numerals.of(self.texts, self.known.unit)
 
@@ -141,6 +149,8 @@ class _Cells:
     def holds_numbers(self) -> bool:
         if not holds_text(self.cells):
             return True
+        if not self.has_digits:
+            return False
         if len(self.texts) > 2000 and self.share(Numerals.of(self.texts[:2000]).is_numeral) < 0.3:
             return False
         is_numeral = self.numerals.is_numeral
