@@ -14,6 +14,7 @@ from layerbook.errors import Question
 from layerbook.evaluation.scores import accuracy_interval, class_scores, number_scores
 from layerbook.model import scored
 from layerbook.model.scored import csv_text, with_predictions
+from layerbook.report.python import python
 from samples import HOSTILE_NAMES, churners, csv, prepared, trained
 
 NEW = churners(12, seed=1)
@@ -276,3 +277,10 @@ def test_the_csv_keeps_every_digit_and_quotes_only_what_needs_it(monkeypatch):
     )
     assert csv_text(pd.concat([frame] * 1_000)) == header + rows * 1_000
     assert csv_text(frame[:0]) == header
+    assert csv_text(frame[1:2]) == header + "0,1e+300,,False,\n"
+
+
+@pytest.mark.parametrize("name", [*HOSTILE_NAMES, '"); quit() #', "back\\slash\n"])
+def test_the_users_text_stays_text_in_generated_python(name):
+    data = lb.Data(source=name, targets=[name], columns={name: {"labels": {name: name}}})
+    assert eval(python(data, {}), {"lb": lb}) == data
