@@ -12,7 +12,9 @@ from sklearn import metrics
 import layerbook as lb
 from layerbook.errors import Question
 from layerbook.evaluation.scores import accuracy_interval, class_scores, number_scores
+from layerbook.model import scored
 from layerbook.model.scored import csv_text, with_predictions
+from layerbook.report.python import python
 from samples import HOSTILE_NAMES, churners, csv, prepared, trained
 
 NEW = churners(12, seed=1)
@@ -81,6 +83,22 @@ def test_date_order_and_sentinels_are_replayed():
     np.testing.assert_array_equal(
         model.predict(csv(frame[32:36])), model.predict(csv(frame))[32:36]
     )
+
+
+@pytest.mark.parametrize(
+    ("levels", "later", "expected"),
+    [
+        (["1", "2", "3+", "none"], ["1", "none"], ["1", "none"]),
+        (["1", "2", "3", "unknown"], ["unknown", "unknown"], [None, None]),
+        ([1, 2, 3, 4, -999], [1, -999], ["1", None]),
+    ],
+)
+def test_what_is_missing_in_a_category_is_decided_at_training(levels, later, expected):
+    encoding = prepared(churners().assign(plan=np.resize(levels, 200)), "churn").encoding
+    rows = NEW[:2].assign(plan=later)
+    for source in (rows, csv(rows)):
+        plans = encoding.read(lb.read(source))["plan"].values
+        assert [None if pd.isna(plan) else plan for plan in plans] == expected
 
 
 def test_a_missing_column_is_refused_by_name(model):
@@ -238,3 +256,31 @@ def test_evaluation_agrees_with_predicting_the_raw_test_rows():
     np.testing.assert_array_equal(
         evaluation.confusion("test"), metrics.confusion_matrix(test.churn, predicted)
     )
+
+
+def test_the_csv_keeps_every_digit_and_quotes_only_what_needs_it(monkeypatch):
+    monkeypatch.setattr(scored, "BLOCK_CELLS", 0)
+    frame = pd.DataFrame(
+        {
+            "id": [123456789012345.0, -0.0, np.nan],
+            "a, b": [0.1 + 0.2, 1e300, -np.inf],
+            "text": pd.Categorical(['say "hi"', None, "two\nlines"]),
+            "flag": [True, False, True],
+            "day": pd.to_datetime(["2024-01-31", None, "2024-02-01"]),
+        }
+    )
+    header = 'id,"a, b",text,flag,day\n'
+    rows = (
+        '123456789012345,0.30000000000000004,"say ""hi""",True,2024-01-31\n'
+        "0,1e+300,,False,\n"
+        ',-inf,"two\nlines",True,2024-02-01\n'
+    )
+    assert csv_text(pd.concat([frame] * 1_000)) == header + rows * 1_000
+    assert csv_text(frame[:0]) == header
+    assert csv_text(frame[1:2]) == header + "0,1e+300,,False,\n"
+
+
+@pytest.mark.parametrize("name", [*HOSTILE_NAMES, '"); quit() #', "back\\slash\n"])
+def test_the_users_text_stays_text_in_generated_python(name):
+    data = lb.Data(source=name, targets=[name], columns={name: {"labels": {name: name}}})
+    assert eval(python(data, {}), {"lb": lb}) == data

@@ -33,10 +33,13 @@ class Typed:
 
     @cached_property
     def missing(self) -> int:
-        return int(self.values.isna().sum())
+        return int(np.count_nonzero(pd.isna(self.values.array)))
 
     @cached_property
     def distinct(self) -> int:
+        if holds_text(self.values):
+            codes = self.codes()
+            return int(np.count_nonzero(np.bincount(codes[codes >= 0])))
         return int(self.values.nunique())
 
     def numbers(self) -> Doubles | None:
@@ -45,7 +48,13 @@ class Typed:
             return self.values.to_numpy()
         if self.level_numbers is None:
             return None
-        return np.asarray(np.append(self.level_numbers, np.nan)[self.values.cat.codes.to_numpy()])
+        return np.asarray(np.append(self.level_numbers, np.nan)[self.codes()])
+
+    def codes(self) -> Rows:
+        """Equal for rows of equal value, and -1 where it is missing."""
+        if holds_text(self.values):
+            return np.asarray(self.values.array.codes)
+        return pd.factorize(self.values.to_numpy())[0]
 
     def take(self, rows: Rows) -> "Typed":
         return replace(self, values=self.values.iloc[rows].reset_index(drop=True), unreadable=None)
@@ -86,7 +95,10 @@ class _Cells:
             if self.holds_numbered_dates(number):
                 return self.as_date()
             return self.as_category(number) if _are_codes(number) else number
-        if self.share(self.texts.iloc[:2000].str.fullmatch(DATE_LIKE).to_numpy()) > 0.5:
+        if (
+            self.has_digits
+            and self.share(self.texts[:2000].str.fullmatch(DATE_LIKE).to_numpy()) > 0.5
+        ):
             dates = self.date_readings.by_order.values()
             if max(self.share(reading.notna().to_numpy()) for reading in dates) >= 0.8:
                 return self.as_date()
@@ -117,6 +129,11 @@ class _Cells:
         return missing.is_marker(self.texts, missing.NUMBER_MARKERS, self.markers)
 
     @cached_property
+    def has_digits(self) -> bool:
+        """A cheap test that spares a column of words the costly ones for numbers and dates."""
+        return bool(re.search(r"\d", "".join(self.texts[:2000].tolist())))
+
+    @cached_property
     def numerals(self) -> Numerals:
         return Numerals.of(self.texts, self.known.unit)
 
@@ -132,6 +149,8 @@ class _Cells:
     def holds_numbers(self) -> bool:
         if not holds_text(self.cells):
             return True
+        if not self.has_digits:
+            return False
         if len(self.texts) > 2000 and self.share(Numerals.of(self.texts[:2000]).is_numeral) < 0.3:
             return False
         is_numeral = self.numerals.is_numeral
@@ -147,7 +166,7 @@ class _Cells:
         if not _DATE_NAME.search(self.name) or not number.values.count():
             return False
         low, high = number.values.min(), number.values.max()
-        spans = [(15_000, 70_000), (19_000_101, 21_001_231), (3e8, 4e9)]
+        spans = [(15_000, 70_000), (19_000_101, 21_001_231), (3e8, 4e9), (3e11, 4e12)]
         return any(start <= low and high <= end for start, end in spans) and (
             dates_from_numbers(number.values.to_numpy()).count() == number.values.count()
         )
@@ -217,17 +236,24 @@ class _Cells:
 
     def as_category(self, number: Typed | None = None) -> Typed:
         """`number` is the same column as numbers, where it has been read so already."""
+        sentinels = (number.convention if number else self.known).sentinels
+        if self.cells.dtype.kind == "f" and self.markers is None:
+            return _numbered_category(self.cells.to_numpy(), sentinels)
         absent = missing.is_marker(self.texts, missing.CATEGORY_MARKERS, self.markers)
         if self.markers is None:
             others = self.texts[~absent]
             na_is_level = self.known.na_is_level
             if na_is_level or (na_is_level is None and missing.na_is_a_code(others)):
                 absent &= (self.texts != "NA").to_numpy()
-        if number is None and self.holds_numbers():
-            number = self.as_number()
-            absent |= self.no_value
-        elif number is not None:
+        if number is not None:
             absent = np.bincount(self.codes, number.values.notna(), len(self.texts)) == 0
+        elif self.known.is_numbered is not False and self.holds_numbers():
+            number = self.as_number()
+        # "none" is missing among numbers and a level among words, whatever a later file holds.
+        if number or self.known.is_numbered:
+            absent |= self.no_value
+        if sentinels:
+            absent |= [plain_number(text) in sentinels for text in self.texts]
         levels, level_of_text = merged_levels(self.texts, self.counts, absent)
         codes = recoded(self.spelled, level_of_text)
         notes = list(number.notes) if number and number.missing == (codes < 0).sum() else []
@@ -243,7 +269,12 @@ class _Cells:
             level_numbers = np.full(len(levels) + 1, np.nan)
             level_numbers[codes] = number.values
             level_numbers = level_numbers[:-1]
-        convention = Convention(missing=self.markers, na_is_level="NA" in levels)
+        convention = Convention(
+            sentinels=sentinels,
+            missing=self.markers,
+            na_is_level="NA" in levels,
+            is_numbered=number is not None,
+        )
         return Typed(
             "category", categorical(codes, levels), convention, tuple(notes), level_numbers
         )
@@ -272,11 +303,22 @@ def _without(values: Doubles, absent: Mask) -> Doubles:
     return np.where(absent, np.nan, values) if absent.any() else values
 
 
+def _numbered_category(values: Doubles, sentinels: tuple[float, ...] | None) -> Typed:
+    """Floats have one spelling each, so they need none of the work on text."""
+    absent = np.isinf(values) | np.isin(values, sentinels or ())
+    codes, distinct = pd.factorize(_without(values, absent), sort=True)
+    levels = categorical(codes, [number_text(value) for value in distinct])
+    convention = Convention(sentinels=sentinels, na_is_level=False, is_numbered=True)
+    return Typed("category", levels, convention, level_numbers=distinct)
+
+
 def _are_codes(number: Typed) -> bool:
     """Whole numbers that count up from 0 or 1 without a gap: a few, or the hours of a day."""
-    low, high = number.values.min(), number.values.max()
+    values = number.values.to_numpy()
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     if low not in (0, 1) or not (1 <= high <= 12 or (low, high) == (0, 23)):
         return False
-    levels = np.sort(number.values.dropna().unique())
+    known = values[~np.isnan(values)]
+    levels = np.sort(pd.unique(known))
     is_run = len(levels) > 1 and np.array_equal(levels, np.arange(low, high + 1))
-    return is_run and number.values.count() >= 10 * len(levels)
+    return is_run and len(known) >= 10 * len(levels)
