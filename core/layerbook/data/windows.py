@@ -58,6 +58,17 @@ def watched(parts: list[Part], program: Program, training: Training) -> list[Exa
     return [windows.to_watch(length, lead) for windows in series]
 
 
+def to_solve(parts: list[Part], program: Program, training: Training) -> Examples:
+    """For least squares.
+
+    Many recordings have many first steps, and a line that never saw one goes wild there.
+    """
+    first = parts[0]
+    if isinstance(first, SeriesPart) and program.per_step and len(first.spans.start) > 1:
+        return Examples.joined(watched(parts, program, training))
+    return Examples.joined([examples(part, program, training) for part in parts])
+
+
 @dataclass(frozen=True)
 class Windows:
     program: Program

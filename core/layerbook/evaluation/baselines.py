@@ -5,10 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from layerbook.data.dataset import Dataset, Part
-from layerbook.data.examples import Examples
 from layerbook.data.series.part import SeriesPart
 from layerbook.data.series.seasons import repeated
-from layerbook.data.windows import examples, planned, watched
+from layerbook.data.windows import planned, to_solve
 from layerbook.design.analysis import analyze
 from layerbook.design.gallery import ready_network
 from layerbook.design.gallery.series import LAGS, linear_arx
@@ -66,13 +65,8 @@ def _least_squares(model: Model, training: list[Part]) -> Baseline:
         lags = min(lags, room, MOST_TERMS // first.track.signals.shape[1])
         network = Network.of(linear_arx(max(lags, 1)))
     program = analyze(network, encoding.signature()).program()
-    settings = planned(Training(), program, first)
-    pieces = [examples(part, program, settings) for part in training]
-    if program.per_step and len(first.spans.start) > 1:
-        # Many recordings have many first steps, and a line that never saw one goes wild there.
-        pieces = watched(training, program, settings)
-    train = Examples.joined(pieces)
-    linear = Model(encoding, program, start_of(program, 0, train).weights)
+    train = to_solve(training, program, planned(Training(), program, first))
+    linear = Model(encoding, program, start_of(program, 0, lambda: train).weights)
     return lambda part: linear.answers(linear.outputs_for(part))
 
 

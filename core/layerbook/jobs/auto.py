@@ -6,7 +6,6 @@ and the chosen one is an ordinary experiment that can be repeated.
 """
 
 from dataclasses import dataclass, replace
-from itertools import count
 from math import prod
 from time import perf_counter
 
@@ -29,11 +28,11 @@ from layerbook.training.trainer import Outcome
 USUAL_BUDGET = 30
 FIRST_WORK, GROWTH = 1.0, 2.5
 """A trial's work is in rough seconds of two cores, and grows from round to round."""
-SURVIVORS = (3, 2, 2)
-"""After each of the first rounds. One goes on from there."""
-FAR_BEHIND, WORTHWHILE = 4, 0.98
-"""Ratios of validation loss: to give a candidate up, and to count a trial as a gain."""
-FIRST_EPOCHS = 200
+ROUNDS = ((3, 4), (2, 2), (2, 1.5), *[(1, 1.2)] * 4)
+"""After the first: how many go on, and within what ratio of the best validation loss."""
+WORTHWHILE = 0.98
+"""The ratio of validation loss from which a trial counts as a gain."""
+FIRST_EPOCHS, MOST_EPOCHS = 200, 8_000
 CLOSING_SHARE = 0.08
 """Of the budget, kept for the evaluation."""
 
@@ -75,14 +74,12 @@ class Auto:
         self._tried: list[_Tried] = []
         self._report, self._stopped = report, False
         latest = [self._trial(x, 0) for x in self.candidates if self._has_time(2 * FIRST_WORK)]
-        for level in count(1):
-            ranked = sorted(filter(None, latest), key=lambda tried: tried.loss)
-            if not ranked or self.experiment.training.epochs:
-                break
-            hopeful = [x for x in ranked if x.loss <= FAR_BEHIND * self._best().loss]
-            latest = [
-                self._longer(x, level) for x in hopeful[: (*SURVIVORS, *[1] * level)[level - 1]]
-            ]
+        for level, (survivors, ratio) in enumerate(ROUNDS, 1):
+            if self.experiment.training.epochs is None:
+                ranked = sorted(filter(None, latest), key=lambda tried: tried.loss)[:survivors]
+                latest = [
+                    self._longer(x, level) for x in ranked if x.loss <= ratio * self._best().loss
+                ]
         return self._result()
 
     def _longer(self, last: _Tried, level: int) -> _Tried | None:
@@ -124,7 +121,10 @@ class Auto:
             assert plan.batch_size
             work = _work(program, plan.batch_size, learned.steps) * len(learned) / plan.batch_size
             epochs = min(FIRST_WORK / work, FIRST_EPOCHS) * GROWTH**level
-            training = training.but(epochs=int(np.clip(round(epochs), level + 1, 100_000)))
+            if epochs < 1 and plan.stride and not training.stride:
+                # A long series is thinned. An odd stride is less likely to fall in with a season.
+                training = training.but(stride=round(plan.stride / epochs) | 1)
+            training = training.but(epochs=int(np.clip(round(epochs), 1, MOST_EPOCHS)))
         return Fit(self.experiment.but(network=candidate.network, training=training), self.dataset)
 
     def _best(self) -> _Tried:

@@ -1,6 +1,7 @@
 """Fit one network to its data."""
 
 from dataclasses import replace
+from functools import partial
 from math import ceil
 from time import perf_counter
 
@@ -9,7 +10,7 @@ import numpy as np
 from layerbook.data.dataset import Dataset, Part
 from layerbook.data.examples import Examples
 from layerbook.data.series.part import SeriesPart
-from layerbook.data.windows import examples, planned, watched
+from layerbook.data.windows import examples, planned, to_solve, watched
 from layerbook.design.analysis import analyze
 from layerbook.design.experiment import Experiment
 from layerbook.design.training import Training
@@ -40,7 +41,9 @@ class Fit:
         self.experiment = experiment.but(network=network, training=training)
         self.dataset, self.validation = dataset, dataset.parts.get("validation")
         learned = examples(train, self.program, training)
-        self.start = start_of(self.program, experiment.seed, learned)
+        self.start = start_of(
+            self.program, experiment.seed, partial(to_solve, [train], self.program, training)
+        )
         self._watched = watched(
             list(filter(None, [train, self.validation])), self.program, training
         )

@@ -1,5 +1,6 @@
 """Starting a linear layer from the least-squares solution."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,7 @@ RIDGES = np.logspace(-12, 1, 27)
 """Times the mean variance of the terms."""
 
 
-def start_of(program: Program, seed: int, train: Examples) -> Start:
+def start_of(program: Program, seed: int, train: Callable[[], Examples]) -> Start:
     """A layer that starts from least squares gets what the rest of the network leaves over."""
     weights = initial_weights(program, seed)
     specs = program.weights()
@@ -27,7 +28,7 @@ def start_of(program: Program, seed: int, train: Examples) -> Start:
     if not solved:
         return Start(weights)
     step = next(step for step in program.steps if solved[0].startswith(f"{step.name}/"))
-    terms, wanted = _regression(program, weights, step, train)
+    terms, wanted = _regression(program, weights, step, train())
     kernel, bias = ridge(terms, wanted)
     weights[solved[0]] = kernel.reshape(specs[solved[0]].shape).astype(np.float32)
     weights[f"{step.name}/bias"] = bias.astype(np.float32)

@@ -53,12 +53,3 @@ def settles(group: Typed, target: Typed) -> bool:
     differing = np.mean(np.diff(answers[order])[neighbours] != 0)
     by_chance = 1 - ((np.bincount(answers) / len(answers)) ** 2).sum()
     return bool(differing < 0.1 * by_chance)
-
-
-def ticks_regularly(column: Typed) -> bool:
-    """One row at each tick of a clock or a calendar."""
-    if column.kind != "date" or column.missing or len(column.values) < 20:
-        return False
-    steps = np.diff(np.sort(column.values.to_numpy())).astype(np.float64)
-    usual = np.median(steps)
-    return bool(usual > 0 and np.mean(np.abs(steps - usual) <= 0.1 * usual) >= 0.9)
