@@ -1,7 +1,8 @@
 """The layer graph, and the edits that a layer list makes to it."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import count
 from typing import Annotated, Self
 
@@ -27,9 +28,9 @@ class Network(Value):
             raise ValueError(f"The name '{repeated[0]}' is taken. Give each layer its own")
         named = []
         for layer in layers:
-            free = (name for n in count(1) if (name := f"{layer.type}_{n}") not in taken)
-            named.append(layer if layer.name else layer.but(name=next(free)))
-            taken[named[-1].name] += 1
+            name = layer.name or free_name(f"{layer.type}_1", taken)
+            named.append(layer if layer.name else layer.but(name=name))
+            taken[name] += 1
         return tuple(named)
 
     @classmethod
@@ -45,7 +46,13 @@ class Network(Value):
         }
 
     def inserted(self, index: int, layer: AnyLayer) -> Self:
-        return self.but(layers=(*self.layers[:index], layer, *self.layers[index:]))
+        """At the end of a branch, the new layer takes over what the one before it fed."""
+        network = self.but(layers=(*self.layers[:index], layer, *self.layers[index:]))
+        head, tail = network.layers[: index + 1], network.layers[index + 1 :]
+        if layer.inputs is not None or not tail or tail[0].inputs is None:
+            return network
+        (before,) = network.sources()[head[-1].name]
+        return self.but(layers=(*head, *_rewired(tail, before, head[-1].name)))
 
     def replaced(self, index: int, layer: AnyLayer) -> Self:
         """Connections follow a change of name."""
@@ -62,17 +69,25 @@ class Network(Value):
     def removed(self, index: int) -> Self:
         """What the layer fed is joined to what fed it."""
         name = self.layers[index].name
-        source = next(iter(self.sources()[name]), INPUT)
+        sources = [source for source in self.sources()[name][:1] if source != name]
         layers = list(self.layers)
         removed = layers.pop(index)
         if removed.inputs is not None and index < len(layers) and layers[index].inputs is None:
-            layers[index] = layers[index].but(inputs=(source,))
-        return self.but(layers=_rewired(layers, name, source))
+            layers[index] = layers[index].but(inputs=sources)
+        return self.but(layers=_rewired(layers, name, *sources))
 
 
-def _rewired(layers: Iterable[AnyLayer], old: str, new: str) -> list[AnyLayer]:
+def free_name(wanted: str, taken: Container[str]) -> str:
+    """`wanted`, or the first free one of `wanted_1`, `wanted_2` and so on."""
+    if wanted not in taken:
+        return wanted
+    stem = re.sub(r"_\d+$", "", wanted)
+    return next(name for n in count(1) if (name := f"{stem}_{n}") not in taken)
+
+
+def _rewired(layers: Iterable[AnyLayer], old: str, *new: str) -> list[AnyLayer]:
     return [
-        layer.but(inputs=[new if name == old else name for name in layer.inputs])
+        layer.but(inputs=[x for name in layer.inputs for x in (new if name == old else [name])])
         if layer.inputs
         else layer
         for layer in layers
