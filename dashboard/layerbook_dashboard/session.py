@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import streamlit as st
@@ -17,6 +18,32 @@ from layerbook_dashboard.text import literal
 Change = Callable[[lb.Experiment], lb.Experiment]
 
 UNDO_STEPS = 50
+
+
+@dataclass
+class History:
+    """Streamlit may stop a run at any use of its session state, when the next click arrives.
+
+    So an edit fetches this once, and cannot be stopped between saving and noting the revision.
+    """
+
+    undo: list[lb.Experiment]
+    redo: list[lb.Experiment] = field(default_factory=list)
+    revision: int = 0
+
+    def save(self, project: Project, experiment: lb.Experiment) -> None:
+        try:
+            self.revision = project.edit(self.revision, draft=experiment).revision
+        except LayerbookError:
+            self.undo.clear()  # going back would now undo the other tab's work
+            self.redo.clear()
+            raise
+
+
+def history() -> History:
+    undo = st.session_state.setdefault("undo", [])
+    kept: History = st.session_state.setdefault("history", History(undo))
+    return kept
 
 
 def follow_address() -> None:
@@ -56,7 +83,7 @@ def project() -> Project:
 def shown_record() -> ProjectRecord:
     """The project as this page shows it. Edits count as made on this revision."""
     record = project().record()
-    st.session_state["revision"] = record.revision
+    st.session_state["revision"] = history().revision = record.revision
     return record
 
 
@@ -88,10 +115,11 @@ def refusals_shown() -> Iterator[None]:
 
 def edit(change: Change) -> None:
     with refusals_shown():
-        before = draft()
+        past, before = history(), draft()
         if (after := change(before)) != before:
-            _save(after)
-            st.session_state["undo"] = [*st.session_state.get("undo", []), before][-UNDO_STEPS:]
+            past.save(project(), after)
+            past.undo[:] = [*past.undo, before][-UNDO_STEPS:]
+            past.redo.clear()
 
 
 def edit_data(change: Callable[[lb.Data], lb.Data]) -> None:
@@ -125,18 +153,20 @@ def setter(*path: str) -> Callable[[str, Any], None]:
 
 
 def undo() -> None:
+    _step(history().undo, history().redo)
+
+
+def redo() -> None:
+    _step(history().redo, history().undo)
+
+
+def _step(ahead: list[lb.Experiment], behind: list[lb.Experiment]) -> None:
     with refusals_shown():
-        if history := st.session_state.get("undo"):
-            _save(history.pop())
-
-
-def _save(experiment: lb.Experiment) -> None:
-    try:
-        record = project().edit(st.session_state["revision"], draft=experiment)
-    except LayerbookError:
-        st.session_state["undo"] = []  # going back would now undo the other tab's work
-        raise
-    st.session_state["revision"] = record.revision
+        if ahead:
+            left = draft()
+            history().save(project(), ahead[-1])
+            ahead.pop()
+            behind.append(left)
 
 
 def chosen_run(runs: list[Run]) -> Run | None:

@@ -1,4 +1,4 @@
-"""The layer list."""
+"""The layer list, and the form that it shares with the canvas."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,110 +8,143 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.design.analysis import Analysis
-from layerbook.design.layers import LAYERS, AnyLayer, Layer
+from layerbook.design.layers import AnyLayer, Layer
+from layerbook.design.library import Library
 from layerbook.program.program import INPUT
 from layerbook_dashboard import session
 from layerbook_dashboard.controls.forms import bound, form
 from layerbook_dashboard.text import literal, words
 
 _COMMON = {"type", *Layer.model_fields}
-_USUAL_SETTINGS: dict[type[AnyLayer], dict[str, Any]] = {
-    lb.Dense: {"units": 32, "activation": "relu"}
-}
 
 
-def layer_list(network: lb.Network, analysis: Analysis) -> None:
+def source_names(network: lb.Network, analysis: Analysis) -> tuple[str, ...]:
+    """The nodes that bring the data."""
+    layers = network.sources()
+    return tuple(summary.name for summary in analysis.layers if summary.name not in layers)
+
+
+def layer_list(network: lb.Network, analysis: Analysis, library: Library) -> None:
     faulty = {problem.layer for problem in analysis.errors}
     last = len(network.layers) - 1
     for index, layer in enumerate(network.layers):
         with st.container(horizontal=True, gap="xxsmall"):
-            icon = ":material/error:" if layer.name in faulty else None
             panel = st.expander(
-                _heading(layer), key=f"layer {layer.name}", icon=icon, on_change="rerun"
+                f"**{layer.title}** {literal(settings_in_words(layer))} "
+                f":gray[· {literal(layer.name)}]",
+                key=f"layer {layer.name}",
+                icon=":material/error:" if layer.name in faulty else None,
+                on_change="rerun",
             )
             actions = [
-                (
-                    "arrow_upward",
-                    "Move up",
-                    index == 0,
-                    partial(lb.Network.moved, index=index, to=index - 1),
-                ),
-                (
-                    "arrow_downward",
-                    "Move down",
-                    index == last,
-                    partial(lb.Network.moved, index=index, to=index + 1),
-                ),
-                ("delete", "Remove", False, partial(lb.Network.removed, index=index)),
+                ("arrow_upward", "Move up", index == 0, partial(_move, index, index - 1)),
+                ("arrow_downward", "Move down", index == last, partial(_move, index, index + 1)),
+                ("delete", "Remove", False, partial(_remove, index)),
             ]
-            for symbol, purpose, disabled, change in actions:
-                st.button(
-                    f":material/{symbol}:",
-                    f"{purpose} {layer.name}",
-                    purpose,
-                    _edit,
-                    (change,),
-                    disabled=disabled,
-                )
+            for symbol, purpose, disabled, act in actions:
+                key = f"{purpose} {layer.name}"
+                st.button(f":material/{symbol}:", key, purpose, act, disabled=disabled)
         if panel.open:
             with panel:
-                _layer_form(network, index)
-    _adding(network)
+                layer_form(network, layer, source_names(network, analysis), "list")
+    if network.layers and not network.connected:
+        st.button(
+            "Connect the last layer to the output",
+            icon=":material/link:",
+            on_click=_edit,
+            args=(lambda network: network.but(connected=True),),
+        )
+    _adding(network, library)
 
 
-def _heading(layer: AnyLayer) -> str:
+def settings_in_words(layer: AnyLayer) -> str:
+    """The first setting, and any other that is not at its default."""
+    if isinstance(layer, lb.Dense) and layer.units is None and layer.activation == "none":
+        return "units as the task needs"
     fields = type(layer).model_fields
-    details = [
+    return ", ".join(
         words(value) if isinstance(value, str) else f"{name.replace('_', ' ')} {value:g}"
         for position, (name, value) in enumerate(
             (name, x) for name, x in layer if name not in _COMMON
         )
         if value is not None and (position == 0 or value != fields[name].default)
-    ]
-    return f"**{layer.title}** {literal(', '.join(details))} :gray[· {literal(layer.name)}]"
+    )
 
 
-def _layer_form(network: lb.Network, index: int) -> None:
-    layer = network.layers[index]
-
+def layer_form(
+    network: lb.Network,
+    layer: AnyLayer,
+    sources: tuple[str, ...],
+    key: str,
+    on_rename: Callable[[str], object] = lambda name: None,
+) -> None:
     def set_field(name: str, value: Any) -> None:
-        _edit(lambda network: network.replaced(index, network.layers[index].but(**{name: value})))
+        def change(experiment: lb.Experiment) -> lb.Experiment:
+            # By name, since an edit on the canvas may have reordered the list meanwhile.
+            for index, old in enumerate(experiment.network.layers):
+                if old.name == layer.name:
+                    network = experiment.network.replaced(index, old.but(**{name: value}))
+                    on_rename(new := network.layers[index].name)
+                    return _with_network(experiment, network, {old.name: new})
+            return experiment
+
+        session.edit(change)
 
     own = [name for name in type(layer).model_fields if name not in _COMMON]
     if isinstance(layer, lb.Activation) and layer.function != "leaky_relu":
         own.remove("slope")
+    key = f"{key} {layer.name}"
     placeholders = {"units": "as the task needs"}
-    form(
-        layer, [*own, "name"], set_field, f"field {layer.name}", across=2, placeholders=placeholders
-    )
-    others = [INPUT, *(other.name for other in network.layers if other is not layer)]
+    form(layer, [*own, "name"], set_field, key, across=2, placeholders=placeholders)
+    others = [*sources, *(other.name for other in network.layers if other.name != layer.name)]
+    before = network.sources()[layer.name]
     st.multiselect(
         "Fed by",
         others,
-        placeholder="the layer before it",
+        placeholder=f"{before[0]}, the one before it" if layer.inputs is None else "nothing",
         **bound(
-            f"inputs {layer.name}",
-            [x for x in layer.inputs or () if x in others],
+            f"{key} inputs",
+            [x for x in dict.fromkeys(layer.inputs or ()) if x in others],
             lambda new: set_field("inputs", new or None),
         ),
     )
 
 
-def _adding(network: lb.Network) -> None:
+def _adding(network: lb.Network, library: Library) -> None:
     names = [INPUT, *(layer.name for layer in network.layers)]
     left, middle, right = st.columns([3, 3, 2], vertical_alignment="bottom")
-    kind = left.selectbox("New layer", LAYERS, format_func=lambda kind: kind.title)
+    kind = left.selectbox("New layer", library.kinds, format_func=lambda kind: kind.title)
     after = middle.selectbox("After", names, max(len(names) - 2, 0), key=f"after {names}")
     index = names.index(after)
-    settings = _USUAL_SETTINGS.get(kind, {}) if index < len(network.layers) else {}
+    layer = library.new(kind, hidden=index < len(network.layers))
     if kind.merges:
-        settings = {"inputs": (names[max(index - 1, 0)], after)}
-    change = partial(lb.Network.inserted, index=index, layer=kind(**settings))
+        layer = layer.but(inputs=(names[max(index - 1, 0)], after))
+    change = partial(lb.Network.inserted, index=index, layer=layer)
     right.button(
         "Add layer", icon=":material/add:", on_click=_edit, args=(change,), width="stretch"
     )
     st.caption(kind.__doc__)
 
 
+def _move(index: int, to: int) -> None:
+    """The two layers trade places on the canvas too."""
+    names = list(session.draft().network.sources())
+    trade = {names[index]: names[to], names[to]: names[index]}
+    session.edit(lambda old: _with_network(old, old.network.moved(index, to), trade))
+
+
+def _remove(index: int) -> None:
+    _edit(lambda network: network.removed(index))
+
+
 def _edit(change: Callable[[lb.Network], lb.Network]) -> None:
-    session.edit(lambda experiment: experiment.but(network=change(experiment.network)))
+    session.edit(lambda experiment: _with_network(experiment, change(experiment.network), {}))
+
+
+def _with_network(
+    experiment: lb.Experiment, network: lb.Network, heirs: dict[str, str]
+) -> lb.Experiment:
+    """`heirs` say who takes over whose place on the canvas. A removed layer's is forgotten."""
+    gone = experiment.network.sources().keys() - network.sources().keys() - heirs.keys()
+    layout = {heirs.get(x, x): place for x, place in experiment.layout.items() if x not in gone}
+    return experiment.but(network=network, layout=layout)

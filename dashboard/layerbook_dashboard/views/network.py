@@ -4,7 +4,9 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.design.gallery import GALLERY
+from layerbook.design.library import Library
 from layerbook_dashboard import navigation, session
+from layerbook_dashboard.canvas import canvas, start_from
 from layerbook_dashboard.cells import Notebook
 from layerbook_dashboard.controls.layers import layer_list
 from layerbook_dashboard.text import literal
@@ -13,19 +15,29 @@ book = Notebook("Network", "A ready one, or your own?")
 experiment = session.draft()
 dataset = session.dataset(experiment.data)
 book.know(dataset=dataset)
+library = Library()
+blank = lb.Network(layers=(), connected=False)
 
 if book.editing:
     with book.cell("Ready networks"):
         with st.container(horizontal=True):
-            for name, ready in GALLERY.items():
+            for ready in GALLERY.values():
                 st.button(
                     ready.title,
                     help=ready.purpose,
                     type="primary" if ready.network == experiment.network else "secondary",
                     width="stretch",
-                    on_click=session.setter(),
-                    args=("network", name),
+                    on_click=start_from,
+                    args=(ready.network,),
                 )
+            st.button(
+                "Blank",
+                help="Start with nothing, and draw your own.",
+                type="primary" if experiment.network == blank else "secondary",
+                width="stretch",
+                on_click=start_from,
+                args=(blank,),
+            )
         chosen = (
             ready.purpose for ready in GALLERY.values() if ready.network == experiment.network
         )
@@ -37,19 +49,19 @@ if book.editing:
             )
         )
 
-with book.cell("Layers") as cell:
+with book.cell("Canvas") as cell:
     network = cell.define("network", experiment.network)
     analysis = cell.run("analysis", lb.analyze, network, dataset)
-    places = st.columns([3, 2], gap="large") if book.editing else st.columns([1, 2, 1])
-    with places[0]:
-        if book.editing:
-            layer_list(network, analysis)
-        for problem in analysis.errors:
-            st.error(literal(problem), icon=":material/error:")
-        for problem in analysis.warnings:
-            st.warning(literal(problem), icon=":material/warning:")
-    with places[1]:
-        cell.chart(lb.figures.diagram, analysis)
+    cell.print(None, lb.figures.diagram, analysis)
+    canvas(experiment, analysis, library, editing=book.editing)
+    for problem in analysis.errors:
+        st.error(literal(problem), icon=":material/error:")
+    for problem in analysis.warnings:
+        st.warning(literal(problem), icon=":material/warning:")
+
+if book.editing:
+    with book.cell("Layer list"):
+        layer_list(network, analysis, library)
 
 with book.cell("Shapes and parameters") as cell:
     counts = {
@@ -68,4 +80,4 @@ with book.cell("Shapes and parameters") as cell:
 
 if not analysis.errors:
     navigation.next_step("Train", "Next: train it")
-    session.compile_ahead(experiment)
+    session.compile_ahead(experiment.but(layout={}))  # moving a node is no reason to compile

@@ -1,0 +1,125 @@
+"""The canvas, under a real mouse and keyboard."""
+
+import pytest
+from playwright.sync_api import expect
+
+from browser import choose, click, go, upload
+from canvas import OUTPUT, Canvas
+from samples import HOSTILE_NAMES, churners, csv
+
+
+@pytest.fixture
+def canvas(page):
+    """On a projector's screen, with five input features, two classes and the usual network."""
+    page.set_viewport_size({"width": 1280, "height": 720})
+    upload(page, "churn.csv", csv(churners()))
+    choose(page, "Column to predict", "churn")
+    go(page, "Network")
+    return Canvas(page)
+
+
+def layers(canvas):
+    return canvas.frame.locator(".layer")
+
+
+def test_two_branches_are_drawn_from_nothing_and_trained(page, canvas):
+    click(page, "Blank")
+    expect(layers(canvas)).to_have_count(0)
+    branch = [
+        canvas.drop(title, (0.3, down))
+        for title, down in [("Dense", 0.22), ("Activation", 0.36), ("Layer normalisation", 0.5)]
+    ]
+    canvas.connect("input", *branch)
+    canvas.set(branch[0], "Units", 32)
+    canvas.set(branch[1], "Function", "leaky ReLU")
+
+    canvas.select_box(branch[0], branch[-1])
+    assert canvas.selected() == branch
+    copies = canvas.copy_and_paste()
+    assert copies == ["dense_2", "activation_2", "layer_norm_2"]
+    canvas.connect("input", copies[0])
+    canvas.set(copies[0], "Units", 16)
+
+    join, last = canvas.drop("Concatenate", (0.5, 0.64)), canvas.drop("Dense", (0.5, 0.78))
+    canvas.connect(branch[-1], join)
+    canvas.connect(copies[-1], join, last, OUTPUT)
+    parameters = f"{(6 + 2) * (32 + 16) + 49 * 2} parameters"
+    expect(canvas.verdict).to_have_text(parameters)
+    expect(canvas.edge(join, last)).to_have_text("48")
+
+    place = canvas.place(join)
+    page.reload()
+    expect(canvas.verdict).to_have_text(parameters)
+    assert canvas.place(join) == place
+    click(page, "Next: train it")
+    click(page, "Train")
+    expect(page.get_by_text("Next: evaluate it")).to_be_visible()
+
+
+def test_faults_are_marked_and_edits_leave_the_view_alone(page, canvas):
+    canvas.tool("Zoom out")
+    view = canvas.viewport()
+    name = canvas.drop("1-D convolution", between=("dropout_1", "dense_2"))
+    expect(canvas.node(name).get_by_role("img", name="error")).to_be_visible()
+    expect(canvas.frame.get_by_text("Put a Reshape layer before it")).to_be_visible()
+    canvas.tool("Delete")
+    expect(canvas.verdict).to_have_text("9,154 parameters")
+
+    canvas.disconnect("output", OUTPUT)
+    expect(canvas.frame.get_by_text("does not reach the output")).to_be_visible()
+    canvas.tool("Undo")
+    canvas.connect("dense_2", "dense_1")
+    expect(canvas.frame.get_by_text("feeds itself")).to_be_visible()
+    canvas.connect("input", "dense_1")
+    expect(canvas.verdict).to_have_text("9,154 parameters")
+    assert canvas.viewport() == view
+
+    tidy = canvas.place("dense_1")
+    canvas.move("dense_1", 120, 10)
+    assert canvas.place("dense_1") != tidy
+    canvas.tool("Tidy")
+    assert canvas.place("dense_1") == tidy
+
+
+def test_no_quick_edit_is_lost_or_made_twice(page, canvas):
+    canvas.select("dense_1", "dropout_1")
+    page.keyboard.press("Control+c")
+    for pause in range(12):  # so that some keys arrive while the last is being handled
+        page.keyboard.press("Control+v")
+        page.wait_for_timeout(10 * pause)
+    canvas.press("Delete")
+    expect(layers(canvas)).to_have_count(4 + 2 * 11)
+    canvas.press(*["Control+z"] * 13, "Control+y")
+    expect(layers(canvas)).to_have_count(6)
+    canvas.press("Control+a", "Delete")
+    for title in ["Dropout", "Dropout", "Dense"]:
+        canvas.frame.get_by_role("button", name=title, exact=True).click()
+    expect(canvas.edge("dropout_2", "dense_1")).to_be_attached()
+
+
+def test_the_list_and_the_canvas_edit_one_network(page, canvas):
+    canvas.move("dense_2", 100, 0)
+    place = canvas.place("dense_2")
+    name = f'{HOSTILE_NAMES[0]} "<b>\\'
+    canvas.set("dense_2", "Name", name)
+    assert canvas.selected() == [name]
+    assert canvas.place(name) == place
+    canvas.connect("dense_1", name)
+    expect(canvas.verdict).to_contain_text("1 warning")
+
+    page.locator(".st-key-Remove-dropout_1 button:visible").click()
+    expect(canvas.node("dropout_1")).to_have_count(0)
+    click(page, "Add layer")
+    expect(canvas.edge(name, "dense_2")).to_be_attached()
+    expect(canvas.edge("dense_2", "output")).to_have_text("32")
+
+
+def test_presenting_is_read_only(page, canvas):
+    page.get_by_text("Present", exact=True).click()
+    expect(canvas.frame.get_by_role("group", name="Layer library")).to_have_count(0)
+    canvas.settle()
+    place = canvas.place("dense_1")
+    canvas.move("dense_1", 100, 0)
+    canvas.press("Control+a", "Delete")
+    assert canvas.place("dense_1") == place
+    expect(layers(canvas)).to_have_count(4)
