@@ -9,6 +9,11 @@ from browser import settle
 
 OUTPUT = ""
 """The name of the Output node."""
+_HALFWAY = """path => {
+    const point = path.getPointAtLength(path.getTotalLength() / 2);
+    const { x, y } = new DOMPoint(point.x, point.y).matrixTransform(path.getScreenCTM());
+    return [x, y];
+}"""
 
 
 class Canvas:
@@ -117,7 +122,8 @@ class Canvas:
         self.settle()
 
     def _middle(self, source, target):
-        return _point(self.edge(source, target).locator(".react-flow__edge-path"))
+        path = self.edge(source, target).locator(".react-flow__edge-path")
+        return path.evaluate(_HALFWAY)
 
     def _drag(self, start, end):
         self.page.mouse.move(*start)

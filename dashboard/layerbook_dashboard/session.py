@@ -94,6 +94,11 @@ def draft() -> lb.Experiment:
     return experiment
 
 
+def network_of(experiment: lb.Experiment) -> lb.Network:
+    """The network that the canvas and the layer list show and edit."""
+    return experiment.network
+
+
 def dataset(data: lb.Data) -> lb.Dataset:
     if not data.targets:
         navigation.needs("Choose the column to predict first.", "Data")

@@ -9,7 +9,7 @@ from layerbook.design.analysis import Signature, analyze
 from layerbook.design.drawing import Connection, Drawing
 from layerbook.design.gallery import GALLERY
 from layerbook.design.layers import LAYERS
-from layerbook.design.layout import NODE_WIDTH, OUTPUT, overlap
+from layerbook.design.layout import NODE_WIDTH, OUTPUT, ROW, overlap
 from layerbook.design.library import Library
 
 CLASSES = Signature("classification", features=4, outputs=3)
@@ -137,6 +137,11 @@ def test_a_tidy_ready_network_flows_down_and_no_skip_crosses_a_node(name):
         assert y0 < y1
         passed = [x for x, y in places.values() if y0 < y < y1]
         assert all(abs(x - (x0 + x1) / 2) > NODE_WIDTH / 2 for x in passed)
+
+
+def test_a_blank_start_leaves_room_to_draw_above_its_last_layers():
+    places = Drawing(lb.Network.of(lb.Dense(name="last", inputs=()))).places()
+    assert places == {"input": (0, 0), "last": (0, 6 * ROW), OUTPUT: (0, 7 * ROW)}
 
 
 def some(items):

@@ -70,6 +70,8 @@ def test_faults_are_marked_and_edits_leave_the_view_alone(page, canvas):
     canvas.tool("Undo")
     canvas.connect("dense_2", "dense_1")
     expect(canvas.frame.get_by_text("feeds itself")).to_be_visible()
+    canvas.disconnect("dense_2", "dense_1")
+    expect(canvas.edge("dense_2", "dense_1")).to_have_count(0)
     canvas.connect("input", "dense_1")
     expect(canvas.verdict).to_have_text("9,154 parameters")
     assert canvas.viewport() == view

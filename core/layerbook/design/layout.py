@@ -15,7 +15,7 @@ OUTPUT = ""
 NODE_WIDTH, NODE_HEIGHT = 216, 42
 COLUMN, ROW = 252, 72
 ROWS_TO_DRAW_IN = 6
-"""An output that nothing feeds lies at least this far down."""
+"""While no data reaches the output, it and what feeds it lie at least this far down."""
 
 
 def running_order(feeds: Feeds, ends: Iterable[str]) -> list[str]:
@@ -58,10 +58,13 @@ def tidy(feeds: Feeds, sources: tuple[str, ...]) -> Layout:
 
 def _rows(feeds: Feeds, sources: tuple[str, ...]) -> dict[str, int]:
     rows = dict.fromkeys(sources, 0)
+    tail = running_order(feeds, [OUTPUT])
+    if not rows.keys() & tail:
+        rows |= {name: ROWS_TO_DRAW_IN for name in tail if not feeds[name]}
     for name in running_order(feeds, feeds):
         rows.setdefault(name, 1 + max((rows.get(x, 0) for x in feeds[name]), default=0))
     lowest = max(row for name, row in rows.items() if name != OUTPUT)
-    return rows | {OUTPUT: max(lowest + 1, 0 if feeds[OUTPUT] else ROWS_TO_DRAW_IN)}
+    return rows | {OUTPUT: max(lowest + 1, rows[OUTPUT])}
 
 
 def _spread(wanted: Mapping[Hashable, float]) -> dict[Hashable, float]:

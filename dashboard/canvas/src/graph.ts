@@ -1,16 +1,11 @@
 // A scene in React Flow's terms.
 import type { Edge, Node } from "@xyflow/react";
 import type { Connection, Scene, SceneNode } from "./protocol";
+import { detour } from "./routing";
 
-type Extras = {
-  width: number;
-  /** The first error is spelled out without being asked. */
-  explained: boolean;
-  /** Whether a note on the right would cover another node. */
-  hasNeighbour: boolean;
-};
-export type Card = Node<SceneNode & Extras, "card">;
-export type Wire = Edge<{ connection: Connection; shape: string }, "wire">;
+/** The first error is `explained` without being asked. */
+export type Card = Node<SceneNode & { explained: boolean }, "card">;
+export type Wire = Edge<{ connection: Connection; shape: string; lane?: number }, "wire">;
 
 // Ids end up in CSS selectors and may not be empty, while a layer's name may be any text.
 export const nodeId = (name: string) => `node:${encodeURIComponent(name)}`;
@@ -19,8 +14,6 @@ export const edgeId = (connection: Connection) => connection.map(nodeId).join(" 
 
 export function cards({ nodes, nodeSize: [width, height], selection }: Scene): Card[] {
   const explained = nodes.find((node) => node.problems[0]?.severity === "error");
-  const hasNeighbour = ({ place: [x, y] }: SceneNode) =>
-    nodes.some(({ place }) => place[0] > x + width / 2 && Math.abs(place[1] - y) < height);
   return nodes.map((node) => ({
     id: nodeId(node.name),
     type: "card",
@@ -31,28 +24,25 @@ export function cards({ nodes, nodeSize: [width, height], selection }: Scene): C
     selected: selection.includes(node.name),
     className: node.role,
     ariaLabel: `${node.title} ${node.name}`.trim(),
-    data: {
-      ...node,
-      explained: node === explained,
-      width,
-      hasNeighbour: node.problems.length > 0 && hasNeighbour(node),
-    },
+    data: { ...node, explained: node === explained },
   }));
 }
 
-export function wires({ nodes, connections }: Scene, marked: string | undefined): Wire[] {
-  const shapes = new Map(nodes.map((node) => [node.name, node.shape]));
-  const distinct = new Map(connections.map((connection) => [edgeId(connection), connection]));
-  return [...distinct]
-    .filter(([, connection]) => connection.every((name) => shapes.has(name)))
-    .map(([id, [source, target]]) => ({
+export function wires(scene: Scene, marked: string | undefined): Wire[] {
+  const nodes = new Map(scene.nodes.map((node) => [node.name, node]));
+  const distinct = new Map(scene.connections.map((x) => [edgeId(x), x]));
+  return [...distinct].flatMap(([id, connection]) => {
+    const [source, target] = connection.map((name) => nodes.get(name));
+    if (!source || !target) return [];
+    return {
       id,
       type: "wire",
-      source: nodeId(source),
-      target: nodeId(target),
+      source: nodeId(source.name),
+      target: nodeId(target.name),
       selectable: false,
       className: id === marked ? "marked" : "",
-      ariaLabel: `From ${source} to ${target || "the output"}`,
-      data: { connection: [source, target], shape: shapes.get(source) ?? "" },
-    }));
+      ariaLabel: `From ${source.name} to ${target.name || "the output"}`,
+      data: { connection, shape: source.shape, lane: detour(scene, source.place, target.place) },
+    };
+  });
 }

@@ -3,19 +3,15 @@ import {
   BaseEdge,
   getBezierPath,
   Handle,
-  NodeToolbar,
   Position,
-  useOptionsStore,
-  useViewport,
   type EdgeProps,
   type NodeProps,
 } from "@xyflow/react";
 import { useState } from "react";
 import type { Card, Wire } from "./graph";
 import { Icon } from "./Icon";
-
-const NOTE_WIDTH = 200;
-const NOTE_GAP = 12;
+import { Note } from "./Note";
+import { detourPath } from "./routing";
 
 export const nodeTypes = { card: CardShape };
 export const edgeTypes = { wire: WireShape };
@@ -47,7 +43,7 @@ function CardShape({ data, dragging, isConnectable }: NodeProps<Card>) {
           <span className="badge" role="img" aria-label={severity}>
             <Icon name={severity} />
           </span>
-          {(hovered || data.explained) && !dragging && <Note node={data} />}
+          {(hovered || data.explained) && !dragging && <Note node={data} asked={hovered} />}
         </>
       )}
       {data.role !== "output" && (
@@ -57,41 +53,18 @@ function CardShape({ data, dragging, isConnectable }: NodeProps<Card>) {
   );
 }
 
-/** A node's problems, at a size that can be read at any zoom, on a side with room for them. */
-function Note({ node }: { node: Card["data"] }) {
-  const { x, zoom } = useViewport();
-  const width = useOptionsStore((state) => state.domNode?.clientWidth ?? 0);
-  const middle = x + node.place[0] * zoom;
-  const needed = NOTE_WIDTH + NOTE_GAP + (node.width * zoom) / 2;
-  const fitsBoth = Math.min(middle, width - middle) > needed;
-  const onLeft = fitsBoth ? node.hasNeighbour : middle > width / 2 + 1;
-  return (
-    <NodeToolbar
-      isVisible
-      position={onLeft ? Position.Left : Position.Right}
-      offset={NOTE_GAP}
-      className={`note ${node.problems[0]?.severity}`}
-      style={{ width: NOTE_WIDTH }}
-    >
-      {node.problems.map(({ message }) => (
-        <p key={message}>{message}</p>
-      ))}
-    </NodeToolbar>
-  );
-}
-
 function WireShape({ data, sourceX, sourceY, targetX, targetY }: EdgeProps<Wire>) {
-  const [path, x, y] = getBezierPath({ sourceX, sourceY, targetX, targetY });
+  const lane = data?.lane;
+  const [path, x, y] =
+    lane === undefined
+      ? getBezierPath({ sourceX, sourceY, targetX, targetY })
+      : detourPath([sourceX, sourceY], [targetX, targetY], lane);
   const isUpright = Math.abs(targetX - sourceX) < Math.abs(targetY - sourceY);
+  const side = lane === undefined ? (isUpright ? "right" : "over") : "left";
   return (
     <>
-      <BaseEdge path={path} interactionWidth={28} />
-      <text
-        className="shape"
-        x={isUpright ? x + 9 : x}
-        y={y}
-        textAnchor={isUpright ? "start" : "middle"}
-      >
+      <BaseEdge path={path} interactionWidth={lane === undefined ? 28 : 14} />
+      <text className={`shape ${side}`} x={x} y={y}>
         {data?.shape}
       </text>
     </>

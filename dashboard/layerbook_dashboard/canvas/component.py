@@ -37,7 +37,8 @@ def canvas(
     experiment: lb.Experiment, analysis: Analysis, library: Library, *, editing: bool
 ) -> None:
     editor = _editor()
-    editor.library, editor.sources = library, source_names(experiment.network, analysis)
+    editor.library = library
+    editor.sources = source_names(session.network_of(experiment), analysis)
     if _waiting():  # a click elsewhere stopped the callback part of the way through
         _handle_events()
         st.rerun()

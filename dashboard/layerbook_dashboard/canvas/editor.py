@@ -25,7 +25,7 @@ class Editor:
     """Goes up when the browser should bring the whole network into view."""
 
     def drawing(self, experiment: lb.Experiment) -> Drawing:
-        return Drawing(experiment.network, experiment.layout, self.sources)
+        return Drawing(session.network_of(experiment), experiment.layout, self.sources)
 
     def select(self, *names: str) -> None:
         self.selection = names
@@ -92,7 +92,9 @@ class Editor:
             before = self.drawing(experiment)
             after = change(before)
             new.extend(after.layers().keys() - before.layers().keys())
-            return experiment.but(network=after.network, layout=after.layout)
+            if after.network != before.network:
+                experiment = experiment.but(network=after.network)
+            return experiment.but(layout=after.layout)
 
         session.edit(changed)
         self.selection = tuple(new) or self.selection

@@ -81,9 +81,10 @@ def layer_form(
     def set_field(name: str, value: Any) -> None:
         def change(experiment: lb.Experiment) -> lb.Experiment:
             # By name, since an edit on the canvas may have reordered the list meanwhile.
-            for index, old in enumerate(experiment.network.layers):
+            network = session.network_of(experiment)
+            for index, old in enumerate(network.layers):
                 if old.name == layer.name:
-                    network = experiment.network.replaced(index, old.but(**{name: value}))
+                    network = network.replaced(index, old.but(**{name: value}))
                     on_rename(new := network.layers[index].name)
                     return _with_network(experiment, network, {old.name: new})
             return experiment
@@ -128,9 +129,9 @@ def _adding(network: lb.Network, library: Library) -> None:
 
 def _move(index: int, to: int) -> None:
     """The two layers trade places on the canvas too."""
-    names = list(session.draft().network.sources())
-    trade = {names[index]: names[to], names[to]: names[index]}
-    session.edit(lambda old: _with_network(old, old.network.moved(index, to), trade))
+    network = session.network_of(session.draft())
+    one, other = network.layers[index].name, network.layers[to].name
+    session.edit(lambda old: _with_network(old, network.moved(index, to), {one: other, other: one}))
 
 
 def _remove(index: int) -> None:
@@ -138,13 +139,13 @@ def _remove(index: int) -> None:
 
 
 def _edit(change: Callable[[lb.Network], lb.Network]) -> None:
-    session.edit(lambda experiment: _with_network(experiment, change(experiment.network), {}))
+    session.edit(lambda old: _with_network(old, change(session.network_of(old)), {}))
 
 
 def _with_network(
     experiment: lb.Experiment, network: lb.Network, heirs: dict[str, str]
 ) -> lb.Experiment:
     """`heirs` say who takes over whose place on the canvas. A removed layer's is forgotten."""
-    gone = experiment.network.sources().keys() - network.sources().keys() - heirs.keys()
+    gone = session.network_of(experiment).sources().keys() - {*network.sources(), *heirs}
     layout = {heirs.get(x, x): place for x, place in experiment.layout.items() if x not in gone}
     return experiment.but(network=network, layout=layout)

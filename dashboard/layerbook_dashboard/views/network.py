@@ -50,7 +50,7 @@ if book.editing:
         )
 
 with book.cell("Canvas") as cell:
-    network = cell.define("network", experiment.network)
+    network = cell.define("network", session.network_of(experiment))
     analysis = cell.run("analysis", lb.analyze, network, dataset)
     cell.print(None, lb.figures.diagram, analysis)
     canvas(experiment, analysis, library, editing=book.editing)
