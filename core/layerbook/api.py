@@ -23,7 +23,7 @@ from layerbook.values import explained
 
 
 def inspect(data: Data, table: Readable | None = None) -> Profile:
-    """The columns' kinds and roles, the task and the data check. `table` stands in for the files."""
+    """The columns' kinds and roles, the task and the data check. `table` replaces the files."""
     return profile(data, main_table(data) if table is None else read(table, data.source.reading))
 
 
@@ -33,7 +33,7 @@ def main_table(data: Data, first: Table | None = None) -> Table:
     def opened(source: Source) -> Table:
         return read(source.file, source.reading)
 
-    responses = data.responses_source and opened(data.responses_source)
+    responses = opened(data.responses_source) if data.responses_source else None
     more = map(opened, data.more_sources)
     return combine(first or opened(data.source), *more, responses=responses)
 

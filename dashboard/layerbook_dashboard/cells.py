@@ -67,7 +67,7 @@ class Notebook:
     @contextmanager
     def cell(self, title: str, *, needed: bool = True) -> Iterator["Cell"]:
         """The cell shows a user's mistake. If later cells need its result, the page ends there."""
-        cell, finished = Cell(self), False
+        cell, finished = Cell(self, title), False
         with st.container(border=True, gap="xsmall"):
             st.subheader(f":gray[\\[{next(self._numbers)}\\]]&ensp;{title}", anchor=False)
             with errors_shown():
@@ -81,8 +81,8 @@ class Notebook:
 
 
 class Cell:
-    def __init__(self, notebook: Notebook) -> None:
-        self.notebook = notebook
+    def __init__(self, notebook: Notebook, title: str) -> None:
+        self.notebook, self.title = notebook, title
         self.code: list[str] = []
 
     def define(self, name: str, value: T) -> T:
@@ -111,6 +111,35 @@ class Cell:
 
     def chart(self, function: Callable[P, Any], *arguments: P.args, **keywords: P.kwargs) -> None:
         show_chart(self.run(None, function, *arguments, **keywords), function.__name__)
+
+    def zoomable(self, function: Callable[..., Any], *arguments: Any, key: str) -> None:
+        """Dragging across the chart redraws that stretch in full detail. `key` names its axis."""
+        spans = st.session_state.setdefault("zoomed", {})
+        between = spans.get(key)
+        chart_key = f"chart {key} {between}"
+
+        def zoom() -> None:
+            if boxes := st.session_state[chart_key]["selection"]["box"]:
+                spans[key] = tuple(boxes[0]["x"])
+
+        figure = self.run(None, function, *arguments, **({"between": between} if between else {}))
+        st.plotly_chart(
+            figure.update_layout(dragmode="select", selectdirection="h"),
+            key=chart_key,
+            config={"displayModeBar": False},
+            on_select=zoom,
+            selection_mode="box",
+            alt=f"Chart: {function.__name__.replace('_', ' ')}",
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("Drag across the chart to zoom in.")
+            st.button(
+                "Show all",
+                f"unzoom {key}",
+                on_click=spans.pop,
+                args=(key, None),
+                disabled=not between,
+            )
 
 
 def first_cells(frame: pd.DataFrame, rows: int, columns: int = 200) -> pd.DataFrame:

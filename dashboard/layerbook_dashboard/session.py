@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import streamlit as st
 
 import layerbook as lb
+from layerbook.design.gallery import gallery
 from layerbook.errors import LayerbookError, Question
 from layerbook.workspace.project import Project, ProjectRecord
 from layerbook.workspace.run import Run
@@ -96,7 +97,7 @@ def draft() -> lb.Experiment:
 
 def network_of(experiment: lb.Experiment) -> lb.Network:
     """The network that the canvas and the layer list show and edit."""
-    return experiment.network
+    return experiment.fixed_network() or lb.Network.of()
 
 
 def dataset(data: lb.Data) -> lb.Dataset:
@@ -133,11 +134,15 @@ def edit_data(change: Callable[[lb.Data], lb.Data]) -> None:
     def checked(experiment: lb.Experiment) -> lb.Experiment:
         data = change(experiment.data)
         try:
-            data = data.restricted_to(project().table(data.source).names)
+            data = data.restricted_to(project().main_table(data).names)
             task = project().profile(data).task
         except Question:
             return experiment.but(data=data)
-        return experiment.but(data=data, training=experiment.training.suited_to(task))
+        changed = experiment.but(data=data, training=experiment.training.suited_to(task))
+        if gallery(data.series) is gallery(experiment.data.series):
+            return changed
+        # A network for rows, steps or a look-back fits none of the others.
+        return changed.but(network=None, layout={}, training={"window": None, "stride": None})
 
     edit(checked)
 

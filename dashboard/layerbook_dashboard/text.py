@@ -25,6 +25,7 @@ _WORDS = {
     "cpu": "CPU",
     "gpu": "GPU",
     "train": "training",
+    "rows": "row ranges",
 }
 _SCORES = {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
 

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import layerbook as lb
-from layerbook.design.analysis import Signature, analyze
-from layerbook.design.gallery import GALLERY
+from layerbook.design.analysis import analyze
+from layerbook.design.gallery import gallery
+from layerbook.design.signature import Signature
 from layerbook.report.python import python
 
 CLASSES = Signature("classification", features=4, outputs=3)
@@ -57,9 +58,9 @@ def test_a_loose_layer_is_a_warning_and_is_not_counted():
     assert analysis.trainable == analysis.program().parameters() == 15
 
 
-@given(st.sampled_from(list(GALLERY)), st.integers(1, 300), st.integers(1, 20))
+@given(st.sampled_from(list(gallery(None))), st.integers(1, 300), st.integers(1, 20))
 def test_ready_networks_fit_any_table(name, features, outputs):
-    analysis = analyze(GALLERY[name].network, Signature("regression", features, outputs))
+    analysis = analyze(gallery(None)[name].network, Signature("regression", features, outputs))
     assert (analysis.errors, analysis.warnings, analysis.layers[-1].shape) == ([], [], (outputs,))
 
 
@@ -72,7 +73,7 @@ def test_list_edits_keep_branches_connected():
         network.replaced(0, lb.Dense(name="b"))
 
 
-@pytest.mark.parametrize("network", GALLERY)
+@pytest.mark.parametrize("network", gallery(None))
 @given(name=st.text(min_size=1).filter(str.strip))
 def test_an_experiment_survives_json_and_its_printed_python(network, name):
     experiment = lb.example("iris-mlp").but(network=network)

@@ -5,16 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import layerbook as lb
-from layerbook.design.analysis import Signature, analyze
+from layerbook.design.analysis import analyze
 from layerbook.design.drawing import Connection, Drawing
-from layerbook.design.gallery import GALLERY
+from layerbook.design.gallery import gallery
 from layerbook.design.layers import LAYERS
 from layerbook.design.layout import NODE_WIDTH, OUTPUT, ROW, overlap
 from layerbook.design.library import Library
+from layerbook.design.signature import Signature
 
 CLASSES = Signature("classification", features=4, outputs=3)
 BLANK = Drawing(lb.Network(layers=(), connected=False))
-STARTS = [BLANK, *(Drawing(ready.network) for ready in GALLERY.values())]
+STARTS = [BLANK, *(Drawing(ready.network) for ready in gallery(None).values())]
 
 
 def chain(*names):
@@ -128,9 +129,9 @@ def test_a_new_layer_starts_with_the_librarys_settings():
     assert library.new(lb.Dense, hidden=False) == lb.Dense()
 
 
-@pytest.mark.parametrize("name", GALLERY)
+@pytest.mark.parametrize("name", gallery(None))
 def test_a_tidy_ready_network_flows_down_and_no_skip_crosses_a_node(name):
-    drawing = Drawing(GALLERY[name].network)
+    drawing = Drawing(gallery(None)[name].network)
     places = drawing.places()
     for source, target in drawing.connections():
         (x0, y0), (x1, y1) = places[source], places[target]

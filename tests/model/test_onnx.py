@@ -10,14 +10,14 @@ import pandas as pd
 import pytest
 
 import layerbook as lb
-from layerbook.design.gallery import GALLERY
+from layerbook.design.gallery import gallery
 from layerbook.design.layers import LAYERS
 from layerbook.program.fixed import Function
 from samples import HOSTILE_NAMES, customers, prepared
 
 STEPS = [lb.Dense(units=24), lb.Reshape(channels=3)]
 NETWORKS = {
-    **{name: ready.network.layers for name, ready in GALLERY.items()},
+    **{name: ready.network.layers for name, ready in gallery(None).items()},
     **{
         name: [lb.Dense(units=6), lb.Activation(function=name, slope=0.3), lb.Dense()]
         for name in get_args(Function)

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import layerbook as lb
-from layerbook.design.analysis import Signature, analyze
+from layerbook.design.analysis import analyze
+from layerbook.design.signature import Signature
 from layerbook.program.fixed import Pool
 from layerbook.program.learned import Convolution
 from layerbook.training import kernels

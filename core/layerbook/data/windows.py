@@ -82,10 +82,8 @@ class Windows:
         """The steps at a window's start that do not count: the network has not seen enough yet."""
         series, reach = self.part.encoding.series, self.program.reach()
         assert series
-        if self.program.fed_back:
-            settling = series.warmup or 0
-        else:
-            settling = max(SETTLING_STEPS, length // 4)
+        without_feedback = max(SETTLING_STEPS, length // 4)
+        settling = (series.warmup or 0) if self.program.fed_back else without_feedback
         return max(reach, min(settling, length // 2)) if self.program.recurs() else reach
 
     def chosen(self, training: Training) -> Training:

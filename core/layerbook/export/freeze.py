@@ -8,18 +8,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from layerbook.data.columns import ColumnReader
 from layerbook.data.encoders import AnyEncoder, DateEncoder, NumberEncoder
+from layerbook.data.encoding import Encoding
 from layerbook.model.model import Model
 from layerbook.program import fixed, learned
-from layerbook.program.encoding import Blank, EncodingPrimitive, Scale
-from layerbook.program.primitive import Weights
+from layerbook.program.encoding import Blank, EncodingPrimitive, Exp, Fill, Log, Scale
+from layerbook.program.primitive import Shape, Weights
 from layerbook.program.program import INPUT, Builder, Program, Step
 
 
 @dataclass(frozen=True)
 class Frozen:
     program: Program
-    """Its inputs are `column_1`, `column_2` and so on, one for each encoder."""
+    """Its inputs are `column_1`, `column_2` and so on, one for each encoder.
+
+    One for each target follows, where past targets are read.
+    """
     weights: Weights
     encoded: str
     """The step that gives the encoded row. Up to here, values need float64."""
@@ -28,8 +33,12 @@ class Frozen:
 
 
 def freeze(model: Model) -> Frozen:
-    builder = Builder()
-    columns = [_encoded(builder, f"column_{n}", x) for n, x in enumerate(model.encoding.inputs, 1)]
+    encoding, signature = model.encoding, model.encoding.signature()
+    builder = Builder(per_step=signature.per_step, fed_back=signature.fed_back)
+    steps = signature.input_shape[:-1]
+    columns = [_encoded(builder, steps, encoder) for encoder in encoding.inputs]
+    if signature.fed_back or signature.forecast:
+        columns += [_past_target(builder, steps, encoding, n) for n in range(signature.targets)]
     builder.layer = INPUT
     names = {INPUT: builder.add(fixed.Concatenate(), *columns)}
     weights: Weights = {}
@@ -53,20 +62,44 @@ def freeze(model: Model) -> Frozen:
     output = names[model.program.output]
     builder.layer = "answer"
     answer = builder.add(model.encoding.restore or fixed.Activate(function="softmax"), output)
+    if encoding.takes_logarithms:
+        answer = builder.add(Exp(), answer)
     return Frozen(builder.program(answer), weights, names[INPUT], output)
 
 
-def _encoded(builder: Builder, name: str, encoder: AnyEncoder) -> str:
-    builder.layer = encoder.reader.name
+def _encoded(builder: Builder, steps: Shape, encoder: AnyEncoder) -> str:
     signals = len(encoder.feature_names()) if isinstance(encoder, DateEncoder) else 1
-    value = builder.input(name, (signals,))
-    steps: list[EncodingPrimitive] = list(encoder.steps)
-    reader = encoder.reader
-    if isinstance(encoder, NumberEncoder) and (reader.scale, reader.offset) != (1, 0):
-        steps.insert(0, Scale(factor=(reader.scale,), offset=(reader.offset,)))
-    if isinstance(encoder, NumberEncoder) and reader.convention.sentinels:
-        steps.insert(0, Blank(values=reader.convention.sentinels))
-    for primitive in steps:
+    adjusting = _adjusting(encoder.reader) if isinstance(encoder, NumberEncoder) else []
+    return _column(builder, encoder.reader, (*steps, signals), [*adjusting, *encoder.steps])
+
+
+def _past_target(builder: Builder, steps: Shape, encoding: Encoding, index: int) -> str:
+    assert encoding.restore
+    reader, factor = encoding.targets[index], 1 / encoding.restore.factor[index]
+    primitives = _adjusting(reader)
+    if encoding.takes_logarithms:
+        primitives.append(Log())
+    primitives.append(Scale(factor=(factor,), offset=(-encoding.restore.offset[index] * factor,)))
+    if not builder.fed_back:  # with feedback, NaN asks for the model's own answer
+        primitives.append(Fill(values=(0,)))
+    return _column(builder, reader, (*steps, 1), primitives)
+
+
+def _adjusting(reader: ColumnReader) -> list[EncodingPrimitive]:
+    primitives: list[EncodingPrimitive] = []
+    if reader.convention.sentinels:
+        primitives.append(Blank(values=reader.convention.sentinels))
+    if (reader.scale, reader.offset) != (1, 0):
+        primitives.append(Scale(factor=(reader.scale,), offset=(reader.offset,)))
+    return primitives
+
+
+def _column(
+    builder: Builder, reader: ColumnReader, shape: Shape, primitives: list[EncodingPrimitive]
+) -> str:
+    builder.layer = reader.name
+    value = builder.input(f"column_{len(builder.inputs) + 1}", shape)
+    for primitive in primitives:
         value = builder.add(primitive, value)
     return value
 

@@ -18,14 +18,13 @@ from layerbook.design.experiment import Experiment
 from layerbook.design.training import Training
 from layerbook.errors import LayerbookError, counted
 from layerbook.evaluation.scores import defined
-from layerbook.jobs.candidates import Candidate, candidates
+from layerbook.jobs.candidates import USUAL_BUDGET, Candidate, candidates
 from layerbook.jobs.fit import REFIT_EPOCHS, Fit
 from layerbook.jobs.result import Result, Seconds, Trial
 from layerbook.program.program import Program
 from layerbook.training.progress import Checkpoint, Progress, Report
 from layerbook.training.trainer import Outcome
 
-USUAL_BUDGET = 30
 FIRST_WORK, GROWTH = 1.0, 2.5
 """A trial's work is in rough seconds of two cores, and grows from round to round."""
 ROUNDS = ((3, 4), (2, 2), (2, 1.5), *[(1, 1.2)] * 4)

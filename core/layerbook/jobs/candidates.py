@@ -13,6 +13,7 @@ from layerbook.design.gallery.series import LAGS, arx_plus_network, dilated_bloc
 from layerbook.design.layers import GRU, LSTM, AnyLayer, Dense, InverseNorm
 from layerbook.design.network import Network
 
+USUAL_BUDGET = 30
 FEW_STEPS = 3_000
 
 
@@ -42,7 +43,7 @@ def candidates(train: Part) -> list[Candidate]:
     # A network may look back over a fraction of a recording, and no further than the warm-up.
     room = max(int(np.median(train.spans.stop - train.spans.begin)) // 8, 2)
     units = 16 if len(train) < FEW_STEPS else 32
-    fast = {"learning_rate": 0.01}
+    fast: dict[str, Any] = {"learning_rate": 0.01}
     recurrent = [
         candidate("gru", _ending(GRU(units=units)), **fast),
         candidate("lstm", _ending(LSTM(units=units)), **fast),

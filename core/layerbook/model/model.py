@@ -72,6 +72,10 @@ class Model:
             answers.index = rows.index
         return answers
 
+    def past(self, rows: Readable, *, by_position: bool = False) -> pd.DataFrame:
+        """What a forecast goes on from: the latest targets by time, with their recording."""
+        return series.past(self, read(rows), by_position)
+
     def outputs(self, features: Floats) -> Floats:
         """The network's own: logits, or standardised values."""
         from layerbook.training import forward  # JAX takes a second to import

@@ -96,7 +96,7 @@ def forecast(model: Model, table: Table, by_position: bool) -> pd.DataFrame:
     if model.spreads:
         for end, sign in (("low", -1), ("high", 1)):
             bound = in_units(outputs + sign * BAND * np.array(model.spreads))
-            blocks.append(bound.rename(columns=lambda x, end=end: x.replace("prediction", end, 1)))
+            blocks.append(bound.set_axis(bound.columns.str.replace("prediction", end, n=1), axis=1))
     warnings = unlike_training(encoding, track.columns, ("", np.zeros(len(track), bool)))
     if (latest := warnings.iloc[lasts].reset_index(drop=True)).str.len().any():
         blocks.append(latest.to_frame(WARNING))
@@ -105,6 +105,17 @@ def forecast(model: Model, table: Table, by_position: bool) -> pd.DataFrame:
     return pd.concat(
         [pd.DataFrame(dict(zip(names, places.values(), strict=True))), answers], axis=1
     )
+
+
+def past(model: Model, table: Table, by_position: bool) -> pd.DataFrame:
+    encoding, series = model.encoding, model.encoding.series
+    assert series and series.lookback
+    timeline = (track := _track(encoding, table, by_position)[1]).timeline
+    places = pd.MultiIndex.from_arrays(
+        [timeline.recordings, timeline.times], names=["recording", "time"]
+    )
+    known = pd.DataFrame(track.truth, places, encoding.target_names).dropna(how="all")
+    return known.groupby(level=0, observed=True).tail(max(4 * series.horizon, 2 * series.lookback))
 
 
 def _track(encoding: Encoding, table: Table, by_position: bool) -> tuple[Columns, Track]:

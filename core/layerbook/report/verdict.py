@@ -1,9 +1,17 @@
 """A score in plain words, with the textbook term beside it."""
 
+from layerbook.data.series.part import SeriesPart
 from layerbook.data.split import PART_WORDS, PartName
+from layerbook.errors import counted, listed
+from layerbook.evaluation.baselines import LAST_SEASON, LAST_VALUE, LINEAR
 from layerbook.evaluation.evaluation import Evaluation
 from layerbook.evaluation.scores import accuracy_interval
 
+_RIVAL_WORDS = {
+    LINEAR: "a linear model",
+    LAST_VALUE: "repeating the last value",
+    LAST_SEASON: "repeating the last season",
+}
 _CAVEATS: dict[PartName, str] = {
     "train": " The network learned from these rows, so this says little about new ones.",
     "validation": " There are no test rows, and validation rows help to choose the weights.",
@@ -12,24 +20,42 @@ _CAVEATS: dict[PartName, str] = {
 
 
 def verdict(evaluation: Evaluation) -> str:
-    part = evaluation.headline_part
-    count = len(evaluation.answers[part])
-    rows = f"{count:,} {PART_WORDS[part]} rows"
+    part, encoding = evaluation.headline_part, evaluation.model.encoding
+    series, count = encoding.series, len(evaluation.answers[part])
+    noun = "rows" if series is None else "sequences" if series.task == "sequence" else "steps"
+    rows = f"{count:,} {PART_WORDS[part]} {noun}"
     score, trivial = evaluation.scores[part], evaluation.baseline[part]
+    rivals = evaluation.rival_scores(part)
     if (accuracy := score.get("accuracy")) is not None:
         low, high = accuracy_interval(accuracy, count)
+        linear = f", and a linear model {rivals[LINEAR]['accuracy']:.1%}" if rivals else ""
         return (
-            f"Right on {round(accuracy * count):,} of {rows} (accuracy "
-            f"{accuracy:.1%}; 95% interval "
-            f"{100 * low:.0f} to {high:.0%}). Always guessing the commonest class gets "
-            f"{trivial['accuracy']:.1%}.{_CAVEATS[part]}"
+            f"Right on {round(accuracy * count):,} of {rows} (accuracy {accuracy:.1%}; 95% "
+            f"interval {100 * low:.0f} to {high:.0%}). Always guessing the commonest class gets "
+            f"{trivial['accuracy']:.1%}{linear}.{_CAVEATS[part]}"
         )
-    several = " averaged over the targets" if evaluation.model.encoding.targets[1:] else ""
+    several = " averaged over the targets" if encoding.targets[1:] else ""
+    if series is None:
+        return (
+            f"Off by {figure(score['mae'])} on average on {rows} (MAE{several}; RMSE "
+            f"{figure(score['rmse'])}, R² {figure(score['r2'], 3)}). Always guessing the "
+            f"mean is off by {figure(trivial['mae'])}.{_CAVEATS[part]}"
+        )
+    how = f"on {rows}"
+    if series.task == "feedback":
+        how = f"running free over {rows}, started by {counted(series.warmup or 0, 'true response')}"
+    elif isinstance(scored := evaluation.dataset.parts[part], SeriesPart) and not series.per_step:
+        forecasts = counted(len(scored.origins), f"{PART_WORDS[part]} forecast")
+        how = f"over {forecasts} of {counted(series.horizon, 'step')}"
+    fit = "" if score.get("fit") is None else f", fit {score['fit']:.1%}"
+    others = listed(
+        f"{_RIVAL_WORDS[name]} {figure(x['rmse'])}"
+        for name, x in rivals.items()
+        if name in _RIVAL_WORDS
+    )
     return (
-        f"Off by {figure(score['mae'])} on average on {rows} (MAE{several}; RMSE "
-        f"{figure(score['rmse'])}, R² {figure(score['r2'], 3)}). Always guessing the "
-        "mean is off by "
-        f"{figure(trivial['mae'])}.{_CAVEATS[part]}"
+        f"Typically off by {figure(score['rmse'])} {how} (RMSE{several}; MAE "
+        f"{figure(score['mae'])}{fit}). By the same measure: {others}.{_CAVEATS[part]}"
     )
 
 

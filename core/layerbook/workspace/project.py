@@ -10,11 +10,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from layerbook.api import inspect, prepare
+from layerbook.data.combining import combine
 from layerbook.data.dataset import Dataset
 from layerbook.data.profile import Profile
 from layerbook.data.reading.reader import read
 from layerbook.data.table import Table
-from layerbook.design.data import Data, Source
+from layerbook.design.data import Data, Reading, Source
 from layerbook.design.experiment import BUNDLED, Experiment
 from layerbook.errors import LayerbookError
 from layerbook.files import write_atomically
@@ -22,6 +23,8 @@ from layerbook.model.file import SUFFIX
 from layerbook.workspace.memory import remembered
 from layerbook.workspace.run import Run, RunRecord, RunWriter
 from layerbook.workspace.stored import Record
+
+_File = tuple[Path | str, Reading]
 
 
 class ProjectRecord(Record):
@@ -79,11 +82,21 @@ class Project:
     def table(self, source: Source) -> Table:
         return remembered(read, self.locate(source), source.reading)
 
+    def main_table(self, data: Data) -> Table:
+        """With its responses, or its further recordings."""
+        if not (data.responses_source or data.more_sources):
+            return self.table(data.source)
+        files = [(self.locate(x), x.reading) for x in (data.source, *data.more_sources)]
+        beside = data.responses_source
+        return remembered(
+            _combined, files, (self.locate(beside), beside.reading) if beside else None
+        )
+
     def profile(self, data: Data) -> Profile:
-        return remembered(inspect, data, self.table(data.source))
+        return remembered(inspect, data, self.main_table(data))
 
     def other_tables(self, data: Data) -> dict[str, Table]:
-        return {field: self.table(x) for field, x in data.sources().items() if field != "source"}
+        return {field: self.table(x) for field, x in data.part_sources().items()}
 
     def dataset(self, data: Data) -> Dataset:
         return remembered(prepare, self.profile(data), **self.other_tables(data))
@@ -102,6 +115,10 @@ class Project:
                 self.run(number).folder.mkdir(parents=True)
                 break
         return RunWriter(self.run(number), RunRecord(experiment=experiment, continues=continues))
+
+
+def _combined(files: list[_File], responses: _File | None) -> Table:
+    return combine(*(read(*file) for file in files), responses=responses and read(*responses))
 
 
 def safe_name(name: str) -> str:

@@ -81,13 +81,13 @@ def serve() -> None:
         return stop.is_set()
 
     Thread(target=_listen, args=(requests, stop), daemon=True).start()
-    from layerbook.jobs.fit import Fit  # only the worker pays for importing JAX
+    from layerbook.jobs.auto import job_for  # only the worker pays for importing JAX
 
     # Idle time goes to the examples, which a new user is likely to click first.
-    for name in example_names():
+    for name in sorted(example_names(), key=lambda name: bool(example(name).data.series)):
         if requests.empty():
             with suppress(LayerbookError):
-                Fit(experiment := example(name), prepare(experiment.data)).compile_scoring()
+                job_for(experiment := example(name), prepare(experiment.data)).compile_scoring()
     while True:
         _send(replies, _handle(requests.get(), report))
 

@@ -5,7 +5,7 @@ import secrets
 import shutil
 from pathlib import Path
 
-from layerbook.design.data import Data
+from layerbook.design.data import Data, Source
 from layerbook.design.experiment import BUNDLED, Experiment
 from layerbook.errors import LayerbookError
 from layerbook.files import home, private_folder, read_file, write_atomically
@@ -38,12 +38,14 @@ class Workspace:
     def create_from_experiment(self, experiment: Experiment) -> Project:
         """The project gets its own copy of each data file."""
         project = self._empty()
-        copies = {}
-        for field, source in experiment.data.sources().items():
-            if not source.file.startswith(BUNDLED):
-                copy = project.add_file(Path(source.file).name, read_file(Path(source.file)))
-                copies[field] = source.but(file=copy.file, sha256=copy.sha256)
-        draft = experiment.but(data=copies)
+
+        def copied(source: Source) -> Source:
+            if source.file.startswith(BUNDLED):
+                return source
+            copy = project.add_file(Path(source.file).name, read_file(Path(source.file)))
+            return source.but(file=copy.file, sha256=copy.sha256)
+
+        draft = experiment.but(data=experiment.data.with_sources(copied))
         ProjectRecord(name=draft.title or draft.data.source.file, draft=draft).write(
             project.record_file
         )

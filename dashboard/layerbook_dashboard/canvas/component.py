@@ -52,7 +52,7 @@ def canvas(
             _properties(drawing, editor)
 
 
-def start_from(network: lb.Network) -> None:
+def start_from(network: lb.Network | None) -> None:
     """Replace the draft's network, and show the new one whole and tidy."""
     editor = _editor()
     session.edit(lambda experiment: experiment.but(network=network, layout={}))

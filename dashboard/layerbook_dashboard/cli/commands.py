@@ -19,17 +19,18 @@ from layerbook_dashboard.cli.settings import (
 
 
 def inspect(options: Namespace) -> None:
-    source = lb.Source(file=options.file, reading=reading(options))
-    table = lb.read(source.file, source.reading)
-    profile = lb.inspect(data_settings(lb.Data(source=source), table, options), table)
+    data, table = data_settings(lb.Data(source=lb.Source(file=options.file)), options)
+    profile = lb.inspect(data, table)
+    is_ready = data.series and data.targets
+    notes = lb.prepare(profile).notes() if is_ready else profile.notes()
     facts = {
         "rows": len(table),
         "columns": [profile.facts(name) for name in profile.columns],
         "task": profile.task,
         "reading": profile.reading().model_dump(exclude_none=True),
-        "notes": profile.notes(),
-    }
-    print(json.dumps(facts) if options.json else printing.inspection(profile))
+        "notes": notes,
+    } | ({"series": data.series.model_dump(exclude_none=True)} if data.series else {})
+    print(json.dumps(facts) if options.json else printing.inspection(profile, notes))
 
 
 def example(options: Namespace) -> None:
@@ -45,7 +46,7 @@ def train(options: Namespace) -> None:
 def _train(experiment: lb.Experiment, dataset: lb.Dataset, options: Namespace) -> None:
     if options.out:
         _check_writable(Path(options.out), experiment, options)
-    with printing.progress_bar(options.budget) as report:
+    with printing.progress_bar() as report:
         result = lb.train(experiment, dataset, report=report)
     if options.out:
         result.model.save(options.out)
@@ -54,9 +55,7 @@ def _train(experiment: lb.Experiment, dataset: lb.Dataset, options: Namespace) -
 
 def _check_writable(out: Path, experiment: lb.Experiment, options: Namespace) -> None:
     """Before training, so that no trained model is lost and no input is overwritten."""
-    inputs = [source.file for source in experiment.data.sources().values()] + [
-        getattr(options, "file", "")
-    ]
+    inputs = [source.file for source in experiment.data.sources()] + [getattr(options, "file", "")]
     if out.is_dir() or any(out.resolve() == Path(file).resolve() for file in inputs):
         raise LayerbookError(
             f"'{out}' is a folder or one of the input files. Give --out another name."
@@ -83,7 +82,8 @@ def predict(options: Namespace) -> None:
             f"Rows unlike the training data: {flagged:,}. See the column 'warning'.",
             file=sys.stderr,
         )
-    sys.stdout.write(csv_text(with_predictions(table, predictions)))
+    is_forecast = model.encoding.signature().forecast
+    sys.stdout.write(csv_text(predictions if is_forecast else with_predictions(table, predictions)))
 
 
 def export(options: Namespace) -> None:

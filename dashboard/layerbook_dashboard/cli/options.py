@@ -31,19 +31,23 @@ def parser() -> ArgumentParser:
 
     inspect = command("inspect", "show how a file is read, and the data check")
     inspect.add_argument("file")
+    inspect.add_argument("more", nargs="*", metavar="FILE", help="more recordings")
     _add_data_options(inspect)
     _add_reading_options(inspect)
 
     example = command("example", "run a reference job")
-    example.add_argument("name", help="gearbox, iris-mlp, iris-conv or eleven-points")
+    example.add_argument(
+        "name", help="gearbox, iris-mlp, iris-conv, eleven-points, engine-torque or demand-forecast"
+    )
     _add_run_options(example)
 
     train = command("train", "train a network on a data file, or repeat an experiment file")
     train.add_argument("file", help="a table with --target, or an experiment's JSON")
+    train.add_argument("more", nargs="*", metavar="FILE", help="more recordings")
     train.add_argument("--test", metavar="FILE", help="the test rows, in a file of their own")
     train.add_argument("--validation", metavar="FILE", help="likewise the validation rows")
     train.add_argument(
-        "--network", metavar="NAME|FILE", help="a ready network, or a network's JSON"
+        "--network", metavar="NAME|FILE", help="auto, a ready network, or a network's JSON"
     )
     _add_run_options(train)
     _add_data_options(train)
@@ -74,7 +78,12 @@ def _add_run_options(sub: ArgumentParser) -> None:
     add = sub.add_argument_group("training").add_argument
     add("--seed", type=int, metavar="N", help="decides the split and the starting weights")
     add("--epochs", type=int, metavar="N")
-    add("--budget", type=float, metavar="SECONDS", help="stop training after this long")
+    add(
+        "--budget",
+        type=float,
+        metavar="SECONDS",
+        help="for a series' automatic network (30); stops any other",
+    )
     add("--device", choices=["auto", "cpu", "gpu"])
     add("--out", metavar="MODEL", help="save the model here")
 
@@ -84,14 +93,29 @@ def _add_data_options(sub: ArgumentParser) -> None:
     add("--target", action="append", metavar="COL", help="the column to predict; repeatable")
     add("--task", choices=["classification", "regression"])
     add("--inputs", metavar="A,B", help="use exactly these, whatever the data check finds")
-    add("--group", metavar="COL", help="keep rows with the same value on one side of the split")
-    add("--time", metavar="COL", help="split in this column's order")
+    add(
+        "--group",
+        metavar="COL",
+        help="keeps equal values on one side of the split; a series' recording",
+    )
+    add("--time", metavar="COL", help="split in this column's order; a series' time")
     pair = {"action": "append", "nargs": 2, "default": []}
     add("--kind", metavar=("COL", "KIND"), help="number, category, date or text", **pair)  # type: ignore[arg-type]
     add("--label", metavar=("OLD", "NEW"), help="rename a class of the target", **pair)  # type: ignore[arg-type]
     add(
         "--keep-sentinels", action="store_true", help="never take a number such as -999 for missing"
     )
+    add("--responses", metavar="FILE", help="more columns of the same rows")
+
+    add = sub.add_argument_group("series (each of these implies --series)").add_argument
+    add("--series", action="store_true", help="the rows are steps in time, or each is a sequence")
+    add("--feedback", action="store_true", help="use past responses as inputs")
+    add("--warmup", type=int, metavar="N", help="true responses that start a run, not scored")
+    add("--horizon", type=int, metavar="N", help="forecast this many steps ahead")
+    add("--known-ahead", action="append", metavar="COL", help="a forecast may see its future")
+    add("--sequence", action="store_true", help="one answer for each row, or each recording")
+    add("--sample-time", type=float, metavar="T", help="seconds, or the time column's unit")
+    add("--resample", action="store_true", help="put the rows on a regular grid")
 
 
 def _add_reading_options(sub: ArgumentParser) -> None:

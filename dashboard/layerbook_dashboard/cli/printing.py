@@ -13,7 +13,7 @@ from layerbook.report.verdict import figure
 from layerbook.training.progress import Progress, Report
 
 
-def inspection(profile: lb.Profile) -> str:
+def inspection(profile: lb.Profile, notes: list[str]) -> str:
     table = profile.table
     columns = pd.DataFrame([profile.facts(name) for name in profile.columns])
     found = profile.reading().model_dump(exclude_none=True)
@@ -22,15 +22,17 @@ def inspection(profile: lb.Profile) -> str:
         f"{heading}; {profile.task}" if profile.task else heading,
         ", ".join(f"{name.replace('_', ' ')} {value!r}" for name, value in found.items()),
         _table(columns.drop(columns="reason", errors="ignore")),
-        "\n".join(profile.notes()),
+        "\n".join(notes),
     )
 
 
 def result(trained: lb.Result) -> str:
-    summary = trained.summary
+    summary, evaluation = trained.summary, trained.evaluation
+    has_several = len(trained.model.encoding.targets) > 1
     return _paragraphs(
-        lb.verdict(trained.evaluation),
-        _table(trained.evaluation.table()),
+        lb.verdict(evaluation),
+        _table(evaluation.table()),
+        _table(evaluation.by_target(evaluation.headline_part).reset_index()) if has_several else "",
         "\n".join(summary.notes),
         f"{summary.parameters:,} parameters on the {summary.device}: "
         f"{summary.seconds.compile:.2f} s "
@@ -39,14 +41,13 @@ def result(trained: lb.Result) -> str:
 
 
 @contextmanager
-def progress_bar(budget: float | None) -> Iterator[Report]:
+def progress_bar() -> Iterator[Report]:
     """On standard error, and only if that is a terminal."""
     with tqdm(unit=" steps", disable=None, leave=False, delay=0.3) as bar:
 
-        def report(progress: Progress) -> bool:
-            bar.total = progress.total_steps
+        def report(progress: Progress) -> None:
+            bar.total, bar.desc = progress.total_steps, progress.stage
             bar.update(progress.step - bar.n)
-            return budget is not None and progress.seconds >= budget
 
         yield report
 

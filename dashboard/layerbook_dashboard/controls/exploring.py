@@ -44,7 +44,9 @@ def explore(cell: Cell, profile: lb.Profile, dataset: lb.Dataset | None) -> None
                 st.text("No value is missing.")
     if projection.open:
         with projection:
-            if dataset:
+            if dataset and not dataset.encoding.inputs:
+                st.text("The projection shows the encoded inputs, and this forecast has none.")
+            elif dataset:
                 cell.chart(lb.figures.projection, dataset)
             else:
                 st.text("The projection shows the encoded inputs, so it needs a target first.")

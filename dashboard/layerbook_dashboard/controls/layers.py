@@ -92,10 +92,8 @@ def layer_form(
         session.edit(change)
 
     own = [name for name in type(layer).model_fields if name not in _COMMON]
-    if isinstance(layer, lb.Activation) and layer.function != "leaky_relu":
-        own.remove("slope")
     key = f"{key} {layer.name}"
-    placeholders = {"units": "as the task needs"}
+    placeholders = dict.fromkeys(["units", "filters"], "as the task needs")
     form(layer, [*own, "name"], set_field, key, across=2, placeholders=placeholders)
     others = [*sources, *(other.name for other in network.layers if other.name != layer.name)]
     before = network.sources()[layer.name]

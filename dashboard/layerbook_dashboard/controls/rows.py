@@ -1,16 +1,16 @@
 """Which rows are used, and how they are split."""
 
-from typing import Any, get_args
+from typing import get_args
 
 import streamlit as st
 
 import layerbook as lb
+from layerbook.data.dataset import OWN_FILES
 from layerbook_dashboard import session
-from layerbook_dashboard.controls.forms import bound, field
-from layerbook_dashboard.controls.reading import reading_form
+from layerbook_dashboard.controls.forms import bound, field, form
 from layerbook_dashboard.text import literal, words
 
-OWN_FILES = {"validation": "validation_source", "test": "test_source"}
+MOST_TWINS = 40
 
 
 def filter_controls(profile: lb.Profile) -> None:
@@ -50,27 +50,45 @@ def filter_controls(profile: lb.Profile) -> None:
 def split_controls(profile: lb.Profile) -> None:
     data, split = profile.data, profile.data.split
     set_split = session.setter("data", "split")
+    is_in_time = bool(data.series) and not data.has_a_sequence_a_row
     places = st.columns(5, vertical_alignment="bottom")
     for place, (part, source) in zip(places, OWN_FILES.items(), strict=False):
+        own = "its own file" if getattr(data, source) else None
+        if part == "test" and not own:
+            own = "its own columns" if data.test_columns else "by rows" * (split.method == "rows")
         with place:
-            if getattr(data, source):
-                st.text_input(f"{part.capitalize()} share", "its own file", disabled=True)
+            if own:
+                st.text_input(f"{part.capitalize()} share", own, disabled=True)
             else:
                 field(split, part, set_split, "split")
     others = [name for name in profile.columns if name not in data.targets]
 
-    def set_method(_: str, method: str) -> None:
+    def set_method(method: str) -> None:
         dates = [name for name in others if profile.columns[name].kind == "date"]
         column = split.column or profile.review.split.column or next(iter(dates + others), None)
+        needs_column = method in ("group", "time") and not is_in_time
         session.setter("data")(
-            "split", {"method": method, "column": column if method in ("group", "time") else None}
+            "split", {"method": method, "column": column if needs_column else None}
         )
 
-    with places[2]:
-        field(split, "method", set_method, "split")
-    with places[3]:
-        field(split, "seed", set_split, "split")
-    if split.method in ("group", "time"):
+    is_by_step = is_in_time and data.series and data.series.task != "sequence"
+    methods = (
+        ["auto", "time", "group", "rows"] if is_by_step else ["auto", "stratified", "group", "time"]
+    )
+    places[2].selectbox(
+        "Method",
+        list(dict.fromkeys([*methods, split.method])),
+        format_func=lambda x: "last whole recordings" if is_in_time and x == "group" else words(x),
+        help=lb.Split.model_fields["method"].description,
+        **bound("split method", split.method, set_method),
+    )
+    if split.method == "rows":
+        hints = {"train_rows": "all the others", "validation_rows": "by share", "test_rows": "none"}
+        form(split, list(hints), set_split, "split", across=3, placeholders=hints)
+    if not is_by_step:
+        with places[3]:
+            field(split, "seed", set_split, "split")
+    if split.method in ("group", "time") and not is_in_time:
         label = f"{words(split.method).capitalize()} column"
         places[4].selectbox(
             label,
@@ -79,38 +97,21 @@ def split_controls(profile: lb.Profile) -> None:
         )
 
 
-def own_file_controls(data: lb.Data, part: str) -> None:
-    name = OWN_FILES[part]
-    source: lb.Source | None = getattr(data, name)
-    set_data = session.setter("data")
-    if source is None:
-        key = f"{name} {st.session_state['revision']}"
+def twin_controls(profile: lb.Profile) -> None:
+    data = profile.data
+    names = [*data.targets, *profile.review.inputs]
+    st.caption("For each column that is used, the one that holds its test values.")
+    for start in range(0, min(len(names), MOST_TWINS), 4):
+        for place, name in zip(st.columns(4), names[start:], strict=False):
 
-        def add() -> None:
-            if upload := st.session_state[key]:
-                with session.refusals_shown():
-                    added = session.project().add_file(upload.name, upload.getvalue())
-                    set_data(name, added.but(reading=data.source.reading.for_another_file()))
+            def pair(twin: str | None, name: str = name) -> None:
+                pairs = {x: y for x, y in (data.test_columns | {name: twin}).items() if y}
+                session.setter("data")("test_columns", pairs)
 
-        st.file_uploader(f"A separate {part} file", key=key, on_change=add)
-        return
-    st.button(
-        f"Remove {literal(source.file)}",
-        f"remove {name}",
-        icon=":material/close:",
-        on_click=set_data,
-        args=(name, None),
-    )
-    reading_form(source.reading, None, None, session.setter("data", name, "reading"), name)
-
-
-def answer_about(data: lb.Data, setting: str, value: Any, file: str) -> None:
-    """The answer to a question about one of the data's files."""
-    name = next(
-        (name for name, source in reversed(data.sources().items()) if source.file == file), "source"
-    )
-    if setting == "labels":
-        labels = data.column(data.targets[0]).labels | value
-        session.edit_data(lambda data: data.with_columns([data.targets[0]], labels=labels))
-    else:
-        session.setter("data", name, *["reading"] * (setting != "by_position"))(setting, value)
+            place.selectbox(
+                f"Test column of '{literal(name)}'",
+                [x for x in profile.columns if x not in (name, *data.targets)],
+                None,
+                placeholder="none",
+                **bound(f"twin {name}", data.test_columns.get(name), pair),
+            )

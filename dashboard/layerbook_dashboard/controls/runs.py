@@ -79,6 +79,8 @@ def follow(run: Run, *, log: bool) -> None:
     status = (
         f"Epoch {progress.epoch:,} of {progress.total_epochs:,} on the {progress.device}, {left}"
     )
+    if progress.stage:  # the time left is that of one trial, so it would mislead
+        status = f"{progress.stage}, on the {progress.device}"
     st.progress(
         min(progress.step / progress.total_steps, 1), "Stopping" if run.should_stop() else status
     )

@@ -25,19 +25,20 @@ def target_controls(profile: lb.Profile) -> None:
         width=260,
         **bound("target", first, set_targets),
     )
-    st.segmented_control(
-        "Predict",
-        list(_TASKS),
-        format_func=_TASKS.__getitem__,
-        required=True,
-        disabled=first is None,
-        **bound("task", profile.task, partial(session.setter("data"), "task")),
-    )
+    if (series := profile.data.series) is None or series.task == "sequence":
+        st.segmented_control(
+            "Predict",
+            list(_TASKS),
+            format_func=_TASKS.__getitem__,
+            required=True,
+            disabled=first is None,
+            **bound("task", profile.task, partial(session.setter("data"), "task")),
+        )
     if profile.task == "regression":
         numeric = [
             name
             for name, x in profile.columns.items()
-            if x.kind == "number" or x.level_numbers is not None
+            if x.numbers() is not None and profile.role(name) not in ("time", "recording")
         ]
         st.multiselect(
             "Also predict",

@@ -1,15 +1,18 @@
 """Was the file read correctly, what is predicted, and how is it encoded and split?"""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
 import layerbook as lb
 from layerbook.data.checks.finding import Finding
-from layerbook.errors import LayerbookError, counted, quoted
+from layerbook.data.dataset import OWN_FILES
+from layerbook.errors import LayerbookError, Question, counted, listed, quoted
+from layerbook.report.python import python_call
 from layerbook_dashboard import navigation, session
-from layerbook_dashboard.cells import Notebook, first_cells
-from layerbook_dashboard.controls import columns, rows
+from layerbook_dashboard.cells import Cell, Notebook, first_cells
+from layerbook_dashboard.controls import columns, files, rows, series
 from layerbook_dashboard.controls.exploring import explore
 from layerbook_dashboard.controls.forms import field
 from layerbook_dashboard.controls.reading import questions_asked, reading_form
@@ -22,7 +25,7 @@ book = Notebook("Data", "What is in the file, and what should be predicted?")
 project, experiment = session.project(), session.draft()
 data = experiment.data
 set_reading = session.setter("data", "source", "reading")
-answer = partial(rows.answer_about, data)
+answer = partial(files.answer_about, data)
 
 
 def reading_options(table: lb.Table | None = None, found: lb.Reading | None = None) -> None:
@@ -34,14 +37,25 @@ def reading_options(table: lb.Table | None = None, found: lb.Reading | None = No
             reading_form(data.source.reading, table, found, set_reading, "source")
 
 
-def own_files() -> None:
-    panel = st.expander(
-        "Separate validation or test file", key="own files", type="compact", on_change="rerun"
-    )
-    if panel.open:
-        for part in rows.OWN_FILES:
-            with panel:
-                rows.own_file_controls(data, part)
+def panel(title: str, controls: Callable[[lb.Profile], None], note: str = "") -> None:
+    """Its label stays the same, or it would close."""
+    if (folded := st.expander(title, key=title, type="compact", on_change="rerun")).open:
+        with folded:
+            controls(profile)
+    elif note:
+        st.caption(literal(note))
+
+
+def main_table(cell: Cell) -> lb.Table:
+    if not (data.responses_source or data.more_sources):
+        return cell.run("table", lb.read, project.locate(data.source), data.source.reading)
+    reads = {x: python_call(lb.read, (x.file, x.reading), {}, {}) for x in data.sources()}
+    arguments = [reads[source] for source in (data.source, *data.more_sources)]
+    arguments += [f"responses={reads[data.responses_source]}"] if data.responses_source else []
+    cell.code.append(f"table = lb.combine({', '.join(arguments)})")
+    with st.spinner("Reading"):
+        book.know(table=(table := project.main_table(data)))
+    return table
 
 
 def show_finding(index: int, finding: Finding) -> None:
@@ -59,10 +73,12 @@ def show_finding(index: int, finding: Finding) -> None:
 
 with book.cell("File") as cell:
     with questions_asked(answer, reading_options):
-        table = cell.run("table", lb.read, project.locate(data.source), data.source.reading)
+        table = main_table(cell)
         profile = cell.run("profile", lb.inspect, cell.define("data", data), table)
     size = f"{counted(len(table), 'row')} and {counted(len(profile.columns), 'column')}"
-    st.markdown(f"**{literal(table.name)}** has {size}.")
+    beside = [x.file for x in (data.responses_source, *data.more_sources) if x]
+    also = literal(f", with {quoted(beside, 3)},") if beside else ""
+    st.markdown(f"**{literal(table.name)}**{also} has {size}.")
     preview = first_cells(profile.frame(), PREVIEW_ROWS)
     st.dataframe(
         preview,
@@ -75,11 +91,12 @@ with book.cell("File") as cell:
         st.caption("  \n".join(map(literal, notes[:30])) + "  \n…" * (len(notes) > 30))
     if book.editing:
         reading_options(table, profile.reading())
+        files.file_panel("More files", data, "responses_source", "more_sources")
 
 try:
     dataset = project.dataset(data) if data.targets else None
-except LayerbookError:
-    dataset = None  # the Split cell shows why, beside the settings that mend it
+except LayerbookError as error:
+    dataset, obstacle = None, error.message if isinstance(error, Question) else str(error)
 
 with book.cell("Target") as cell:
     cell.code.append("profile.task")
@@ -91,17 +108,29 @@ with book.cell("Target") as cell:
         ):
             session.start_training()
             st.switch_page(navigation.script("Train"))
+    if book.editing:
+        series.use_control(profile)
+        series.ask_about_time(profile)
     if dataset:
         classes = dataset.encoding.classes
         what = f"one of {quoted(classes)}" if classes else quoted(data.targets)
-        st.caption(
-            literal(
-                f"The network will predict {what} from "
-                f"{counted(len(profile.review.inputs), 'input')}."
-            )
-        )
+        sources = [counted(len(profile.review.inputs), "input")] * bool(profile.review.inputs)
+        if data.series and data.series.task in ("feedback", "forecast"):
+            sources.append("its own past")
+        st.caption(literal(f"The network will predict {what} from {listed(sources)}."))
     elif data.targets:
-        st.warning("The data cannot be split and encoded yet. The Split cell below says why.")
+        st.warning(literal(obstacle), icon=":material/warning:")
+
+if data.series:
+    with book.cell("Series", needed=False) as cell:
+        if book.editing:
+            series.series_controls(profile, dataset.encoding.series if dataset else None)
+        if dataset:
+            cell.print("dataset", lb.prepare, profile)
+            book.know(dataset=dataset)
+            series.overview(cell, dataset)
+            if dataset.split_notes:
+                st.caption("  \n".join(map(literal, dataset.split_notes)))
 
 with book.cell("Data check") as cell:
     cell.code.append("profile.review.findings")
@@ -136,33 +165,28 @@ with book.cell("Columns") as cell:
 with book.cell("Split") as cell:
     if book.editing:
         rows.split_controls(profile)
-        filters = st.expander(
-            f"Filter the rows ({len(data.filters)} in use)",
-            key="filters",
-            type="compact",
-            on_change="rerun",
-        )
-        if filters.open:
-            with filters:
-                rows.filter_controls(profile)
-        own_files()
+        in_use = f"Rows are kept where {listed(data.filters)}." * bool(data.filters)
+        panel("Filter the rows", rows.filter_controls, in_use)
+        files.file_panel("Separate validation or test file", data, *OWN_FILES.values())
+        if data.series and not data.has_a_sequence_a_row:
+            panel("Test part in other columns", rows.twin_controls)
     if data.targets:
         with questions_asked(answer):
             others = project.other_tables(data)
             for name in others:
-                source = data.sources()[name]
+                source = data.part_sources()[name]
                 cell.run(
                     name.removesuffix("_source"), lb.read, project.locate(source), source.reading
                 )
             dataset = cell.run("dataset", lb.prepare, profile, **others)
         cell.chart(lb.figures.balance, dataset)
-        if dataset.split_notes:
+        if dataset.split_notes and not data.series:
             st.caption("  \n".join(map(literal, dataset.split_notes)))
 
 with book.cell("Explore", needed=False) as cell:
     explore(cell, profile, dataset)
 
-if dataset:
+if dataset and dataset.encoding.inputs:
     with book.cell("Encoded table") as cell:
         encoded = cell.run(None, dataset.encoded, PREVIEW_ROWS)
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -178,5 +202,6 @@ if dataset:
             height=min(248, 38 + 35 * len(encoded)),
             alt="The first encoded rows",
         )
+if dataset:
     navigation.next_step("Network", "Next: choose the network")
     session.compile_ahead(experiment)

@@ -1,17 +1,14 @@
 """How good is it on rows that it never saw, and where does it fail?"""
 
-import pandas as pd
 import streamlit as st
 
 import layerbook as lb
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Notebook
-from layerbook_dashboard.controls.exploring import pick_axes
+from layerbook_dashboard.controls import scores
 from layerbook_dashboard.controls.runs import finished_run
-from layerbook_dashboard.text import literal, score_name, words
-
-MOST_ROWS = 2_000
+from layerbook_dashboard.text import literal, words
 
 book = Notebook("Evaluate", "How good is it on rows that it never saw?")
 draft = session.draft()
@@ -20,22 +17,7 @@ record = run.record()
 dataset = session.dataset(record.experiment.data)
 model = remembered(lb.Model.load, run.model_file)
 book.know(model=model, dataset=dataset)
-encoding = model.encoding
-
-
-def show_scores(scores: pd.DataFrame) -> None:
-    formats = {
-        name: st.column_config.NumberColumn(
-            score_name(name),
-            format="percent"
-            if "accuracy" in name
-            else "%.6g"
-            if name in ("rmse", "mae")
-            else "%.3f",
-        )
-        for name in scores.select_dtypes("float").columns
-    }
-    st.dataframe(scores, hide_index=True, height="content", column_config=formats, alt="Scores")
+encoding, signature = model.encoding, model.encoding.signature()
 
 
 with book.cell("Scores") as cell:
@@ -45,72 +27,62 @@ with book.cell("Scores") as cell:
     st.markdown(f"##### {literal(cell.run(None, lb.verdict, evaluation))}", anchors=False)
     if record.summary and record.summary.ending == "diverged":
         st.error(record.summary.ending_in_words())
-    if (record.experiment.data, record.experiment.network) != (draft.data, draft.network):
+    networks = (record.experiment.network, None)  # an automatic one is whichever was chosen
+    if record.experiment.data != draft.data or draft.fixed_network() not in networks:
         st.info(
             f"The data settings or the network have changed since run {run.number}. These are "
             "that run's results."
         )
     table = cell.run(None, evaluation.table)
-    show_scores(table.assign(part=table["part"].map(words)))
+    scores.show_scores(table.assign(part=table["part"].map(words)))
+    if model.before_refit:
+        st.caption("The validation scores are from before the model also learned from those rows.")
+    if signature.fed_back:
+        st.caption(
+            "One step ahead, the network is given every true response so far. That flatters it: "
+            "in use it runs free, on its own answers."
+        )
 
-with book.cell("Confusion matrix" if encoding.classes else "Predicted against true") as cell:
-    parts = list(reversed(dataset.parts))
-    part = st.segmented_control(
-        "Rows",
-        parts,
-        default=parts[0],
-        required=True,
-        format_func=words,
-        label_visibility="collapsed",
-    )
-    if encoding.classes:
+is_in_time = signature.per_step or signature.forecast
+title = "Confusion matrix" if encoding.classes else "Predicted against true"
+with book.cell("Over time" if is_in_time else title) as cell:
+    parts, target = list(reversed(dataset.parts)), None
+    with st.container(horizontal=True):
+        part = st.segmented_control(
+            "Rows",
+            parts,
+            default=parts[0],
+            required=True,
+            format_func=words,
+            label_visibility="collapsed",
+        )
+        if len(encoding.targets) > 1:
+            names = encoding.target_names
+            target = st.selectbox("Target", names, width=280, label_visibility="collapsed")
+    if target:
+        scores.show_scores(cell.run(None, evaluation.by_target, part).reset_index())
+    if is_in_time:
+        cell.zoomable(lb.figures.over_time, evaluation, part, target, key=f"{run.number} {part}")
+    elif encoding.classes:
         cell.chart(lb.figures.confusion, evaluation, part)
     else:
-        target = None
-        if len(encoding.targets) > 1:
-            show_scores(cell.run(None, evaluation.by_target, part).reset_index())
-            target = st.selectbox("Target", encoding.target_names, width=280)
         cell.chart(lb.figures.predicted_against_true, evaluation, part, target)
 
-with book.cell(f"Each {words(part)} row") as cell:
-    names = [encoder.reader.name for encoder in encoding.inputs]
-    with st.container(horizontal=True):
-        x, y = pick_axes(
-            names, [encoder.reader.name for encoder in encoding.inputs if encoder.kind == "number"]
-        )
-        label = (
-            st.selectbox(
-                "Coloured by the probability of",
-                encoding.classes,
-                len(encoding.classes) - 1,
-                width=280,
-            )
-            if encoding.classes
-            else None
-        )
-    cell.chart(lb.figures.points, evaluation, part, x, y, label)
-    answers = cell.run(None, evaluation.rows, part)
-    bars = {
-        name: st.column_config.ProgressColumn(
-            name.replace("_", " of ", 1), format="%.6f", min_value=0, max_value=1, color="blue"
-        )
-        for name in answers.columns
-        if name.startswith("probability_")
-    }
-    st.dataframe(
-        answers.iloc[:MOST_ROWS, :50],
-        column_config=bars,
-        alt="The truth and the prediction for each row",
-    )
-    if len(answers) > MOST_ROWS:
-        st.caption(f"The first {MOST_ROWS:,} of {len(answers):,} rows.")
+if signature.forecast:
+    with book.cell("Error by steps ahead") as cell:
+        cell.chart(lb.figures.steps_ahead, evaluation, part, target)
+        if (coverage := cell.run(None, evaluation.coverage, part)) is not None:
+            st.caption(f"The 90% band holds {coverage:.0%} of the true {words(part)} values.")
+elif signature.per_step:
+    with book.cell(title) as cell:
+        cell.chart(lb.figures.predicted_against_true, evaluation, part, target)
+else:
+    with book.cell(f"Each {words(part)} {'sequence' if encoding.series else 'row'}") as cell:
+        if not encoding.series:
+            scores.points(cell, evaluation, part)
+        scores.each_row(cell, evaluation, part)
 
 with book.cell("Learned weights") as cell:
-    tables = cell.run("weights", model.weight_tables)
-    # The smallest layer that meets the inputs or the outputs is the one that can be read.
-    first, last = next(iter(tables)), list(tables)[-1]
-    readable = first if tables[first].size <= max(tables[last].size, 300) else last
-    layer = st.selectbox("Layer", list(tables), list(tables).index(readable), width=280)
-    cell.chart(lb.figures.weights, model, layer)
+    scores.learned_weights(cell, model)
 
 navigation.next_step("Use", "Next: use it")

@@ -12,7 +12,7 @@ from layerbook_dashboard import session
 from layerbook_dashboard.cells import errors_shown
 from layerbook_dashboard.text import literal
 
-RECENT = 8
+RECENT, ACROSS = 8, 3
 
 workspace = Workspace()
 
@@ -57,7 +57,9 @@ def project_row(project: Project) -> None:
 
 
 st.title("Layerbook", anchor=False)
-st.markdown("From a table to a trained neural network, with a score that you can trust.")
+st.markdown(
+    "From a table or a time series to a trained neural network, with a score that you can trust."
+)
 
 with st.container(border=True):
     st.subheader("Start with your data", anchor=False)
@@ -76,7 +78,8 @@ with st.container(border=True):
 
 st.subheader("Or try an example", anchor=False)
 names = example_names()
-for place, name in zip(st.columns(len(names), border=True), names, strict=True):
+places = [place for _ in names[::ACROSS] for place in st.columns(ACROSS, border=True)]
+for place, name in zip(places, names, strict=False):
     example = lb.example(name)
     with place.container(height="stretch", vertical_alignment="distribute"):
         st.markdown(f"**{example.title}**  \n:gray[{example.description}]")

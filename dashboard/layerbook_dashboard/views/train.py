@@ -3,70 +3,22 @@
 import streamlit as st
 
 import layerbook as lb
-from layerbook.design.training import LOSSES
 from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Notebook, show_chart
 from layerbook_dashboard.controls import runs
-from layerbook_dashboard.controls.forms import field, form
-from layerbook_dashboard.text import literal, score_name, words
+from layerbook_dashboard.controls.training import overfitting, training_settings, trials
+from layerbook_dashboard.text import literal, score_name
 
 book = Notebook("Train", "Is it learning?")
 project, experiment = session.project(), session.draft()
 dataset = session.dataset(experiment.data)
-book.know(data=experiment.data, network=experiment.network, dataset=dataset)
-if errors := lb.analyze(experiment.network, dataset).errors:
+book.know(data=experiment.data, dataset=dataset)
+if experiment.network:
+    book.know(network=experiment.network)
+network = experiment.fixed_network()
+if network and (errors := lb.analyze(network, dataset).errors):
     navigation.needs(literal(errors[0]), "Network")
-
-
-def settings(training: lb.Training) -> None:
-    task = dataset.encoding.task
-    resolved = training.suited_to(task).resolved(task, len(dataset.parts["train"]))
-    automatic = {
-        name: f"automatic: {words(getattr(resolved, name))}"
-        for name in ("epochs", "batch_size", "loss", "patience")
-    }
-    automatic |= {"clip_norm": "off"} | ({} if resolved.patience else {"patience": "off"})
-    set_field = session.setter("training")
-    form(
-        training,
-        ["epochs", "batch_size", "learning_rate", "optimizer"],
-        set_field,
-        "training",
-        placeholders=automatic,
-    )
-    if not (
-        more := st.expander("More settings", key="more settings", type="compact", on_change="rerun")
-    ).open:
-        return
-    optional = {
-        "weight_decay": training.optimizer == "adamw",
-        "momentum": training.optimizer == "momentum",
-        "class_weights": task == "classification",
-    }
-    fields = [
-        "loss",
-        "schedule",
-        "patience",
-        "clip_norm",
-        "device",
-        *filter(optional.get, optional),
-    ]
-    with more:
-        form(
-            training,
-            fields,
-            set_field,
-            "training",
-            choices={"loss": LOSSES[task]},
-            placeholders=automatic,
-        )
-        seed, keep_best, shuffle, _ = st.columns(4, vertical_alignment="bottom")
-        with seed:
-            field(experiment, "seed", session.setter(), "experiment")
-        for place, name in ((keep_best, "keep_best"), (shuffle, "shuffle")):
-            with place:
-                field(training, name, set_field, "training")
 
 
 def stop(run: Run) -> None:
@@ -107,7 +59,7 @@ def continuing(run: Run) -> None:
 
 with book.cell("Training") as cell:
     if book.editing:
-        settings(experiment.training)
+        training_settings(experiment, dataset)
     cell.define("experiment", experiment)
     cell.print("result", lb.train, experiment, dataset)
     cell.code.append("lb.figures.curves(result.history)")
@@ -154,8 +106,15 @@ with book.cell("Training") as cell:
                 )
             )
         if progress:
-            show_chart(lb.figures.curves(progress.history, log=log), "curves")
+            kept = summary.kept_epoch if summary else None
+            show_chart(lb.figures.curves(progress.history, log=log, kept=kept), "curves")
+        overfitting(record, editing=book.editing)
         session.compile_ahead(experiment)
+
+if run and status == "done" and (summary := run.record().summary) and summary.trials:
+    with book.cell("Networks tried") as cell:
+        cell.code.append("result.summary.trials")
+        trials(summary)
 
 if run and status != "active":
     with book.cell("History") as cell:
@@ -165,7 +124,7 @@ if run and status != "active":
             frame = progress.history.frame().rename(
                 columns=lambda name: " ".join(map(score_name, name.split()))
             )
-            formats = {name: st.column_config.NumberColumn(format="%.6g") for name in frame.columns}
+            formats = {name: st.column_config.NumberColumn(format="%.5g") for name in frame.columns}
             st.dataframe(
                 frame, height=248, column_config=formats, alt="Loss and score after each epoch"
             )

@@ -14,6 +14,7 @@ from layerbook.workspace.memory import remembered
 from layerbook.workspace.project import safe_name
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Cell, Notebook, errors_shown, first_cells
+from layerbook_dashboard.controls.forecasts import show_forecast
 from layerbook_dashboard.controls.reading import questions_asked, reading_form
 from layerbook_dashboard.controls.runs import finished_run
 from layerbook_dashboard.controls.typed_row import typed_row
@@ -22,10 +23,11 @@ from layerbook_dashboard.text import literal
 SHOWN_ROWS, SHOWN_CLASSES = 1_000, 5
 
 book = Notebook("Use", "What does it say about new rows?")
-path = finished_run().model_file if book.record.draft else session.project().opened_model_file
+run = finished_run() if book.record.draft else None
+path = run.model_file if run else session.project().opened_model_file
 model = remembered(lb.Model.load, path)
 book.know(model=model)
-encoding = model.encoding
+encoding, is_forecast = model.encoding, bool(model.encoding.signature().forecast)
 services.load_predictor().join()
 
 
@@ -74,9 +76,20 @@ def score(cell: Cell, name: str, content: bytes, identity: str) -> None:
                 held["table"] = lb.read(content, held["reading"], name)
         table = held["table"]
         book.know(rows=table)
-        predictions = cell.run(None, model.predict, table, by_position=held["by_position"])
-    scored = with_predictions(table, predictions)
-    answers_first = [*predictions.columns[:20], *scored.columns[: len(table.names)][:100]]
+        show_predictions(cell, table, name, by_position=held["by_position"])
+
+
+def show_predictions(cell: Cell, table: lb.Table, name: str, *, by_position: bool = False) -> None:
+    variable = "forecast" if is_forecast else "predictions"
+    scored = predictions = cell.run(variable, model.predict, table, by_position=by_position)
+    answers_first = list(predictions.columns[:20])
+    if is_forecast:
+        show_forecast(cell, model, table, predictions, cell.title, by_position)
+    else:
+        scored = with_predictions(table, predictions)
+        answers_first += list(scored.columns[: len(table.names)][:100])
+    if model.program.per_step:
+        cell.chart(lb.figures.responses, predictions)
     formats = {
         f"probability_{x}": st.column_config.NumberColumn(format="%.4f")
         for x in encoding.classes[:20]
@@ -94,25 +107,41 @@ def score(cell: Cell, name: str, content: bytes, identity: str) -> None:
         st.caption("  \n".join(map(literal, notes)))
     label = f"Download {counted(len(scored), 'prediction')} (CSV)"
     # Excel needs the byte-order mark to take the file for UTF-8.
-    download(
-        label, lambda: csv_text(scored).encode("utf-8-sig"), f"{Path(name).stem} predictions.csv"
-    )
+    file = f"{Path(name).stem} {variable}.csv"
+    download(label, lambda: csv_text(scored).encode("utf-8-sig"), file, cell.title)
 
 
-def download(label: str, content: Any, name: str) -> None:
+def download(label: str, content: Any, name: str, key: str | None = None) -> None:
     st.download_button(
-        label, content, safe_name(name), icon=":material/download:", on_click="ignore"
+        label, content, safe_name(name), key=key, icon=":material/download:", on_click="ignore"
     )
 
 
-with book.cell("Try a row") as cell:
-    left, right = st.columns([3, 1], gap="large")
-    with left:
-        row = typed_row(model)
-    with right, errors_shown():
-        show_answer(cell.run(None, model.predict, row).iloc[0].to_dict())
+if is_forecast and run:
+    with book.cell("Past the end of the data", needed=False) as cell:
+        data = run.record().experiment.data
+        # A test file comes later than the training file.
+        project = session.project()
+        latest = project.table(data.test_source) if data.test_source else project.main_table(data)
+        book.know(table=latest)
+        by_position = bool(data.test_source and data.test_source.by_position)
+        show_predictions(cell, latest, book.record.name, by_position=by_position)
+elif not encoding.series:
+    with book.cell("Try a row") as cell:
+        left, right = st.columns([3, 1], gap="large")
+        with left:
+            row = typed_row(model)
+        with right, errors_shown():
+            show_answer(cell.run(None, model.predict, row).to_dict("records")[0])
 
-with book.cell("Predict many rows", needed=False) as cell:
+with book.cell(
+    "Forecast from other data" if is_forecast else "Predict many rows", needed=False
+) as cell:
+    if model.program.fed_back and encoding.series:
+        steps = counted(encoding.series.warmup or 0, "step")
+        st.caption(
+            f"The responses of each recording's first {steps} start it. Later ones may be blank."
+        )
     left, right = st.columns(2)
     upload = left.file_uploader("A file with the same columns")
     header = ",".join(encoder.reader.name for encoder in encoding.inputs[:200])

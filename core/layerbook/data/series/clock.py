@@ -34,10 +34,10 @@ class Clock(Value):
     def counted(self, times: pd.Series) -> Doubles:
         """Times as numbers of the clock's unit."""
         if self.unit == "months":
-            return (times.dt.year * 12 + times.dt.month).to_numpy(np.float64)
-        if self.unit == "seconds":
-            return (times - pd.Timestamp(0)).dt.total_seconds().to_numpy()
-        return times.to_numpy(np.float64)
+            times = times.dt.year * 12 + times.dt.month
+        elif self.unit == "seconds":
+            times = (times - np.datetime64("1970-01-01")) / np.timedelta64(1, "s")
+        return np.asarray(times, np.float64)
 
     def later(self, times: pd.Series, steps: np.ndarray) -> pd.Series:
         """Each time, so many steps on. Month ends stay month ends."""
@@ -46,7 +46,7 @@ class Clock(Value):
             return times + pd.to_timedelta(np.round(steps * self.step * 1e6), "us")
         if self.unit != "months":
             digits = 9 - int(np.log10(self.step))
-            return times.where(steps == 0, (times + steps * self.step).round(digits))
+            return times.where(steps == 0, np.round(times.to_numpy() + steps * self.step, digits))
         for count in np.unique(steps[steps != 0]):
             own, months = times[steps == count], int(count * self.step)
             ends = own + pd.offsets.MonthEnd(months)
@@ -69,7 +69,7 @@ def are_months(times: pd.Series, seconds: float) -> bool:
     months = seconds / MONTH
     if months < 0.9 or abs(months - round(months)) > 0.1:
         return False
-    return times.nunique() == (times.dt.year * 12 + times.dt.month).nunique()
+    return bool(times.nunique() == (times.dt.year * 12 + times.dt.month).nunique())
 
 
 def duration(time: float, clock: Clock) -> str:

@@ -42,7 +42,7 @@ def prepare_series(profile: Profile, tables: Mapping[str, Table]) -> Dataset:
 
     split = data.split.but(**dict.fromkeys(own_files, 0))
     if series.task == "sequence":
-        assigned = _split_recordings(split, data.targets, used, columns, timeline)
+        assigned = _split_recordings(split, data.targets, columns, timeline)
     else:
         split = splitting.resolved(split, series, timeline)
         assigned = splitting.split_steps(split, timeline, places, len(profile.table))
@@ -93,12 +93,13 @@ def _side_table(profile: Profile) -> dict[str, Table]:
 def _other_track(
     profile: Profile, encoding: Encoding, table: Table, field: str, notes: list[str]
 ) -> Track:
-    assert encoding.series
+    series = encoding.series
+    assert series
     columns, rows = other_columns(profile, encoding, table, field, notes)
     if encoding.classes:
         columns, encoding = with_labels_matched(columns, encoding, table.name, notes)
     clock = encoding.clock_for(columns)
-    timeline = laid_out(Stamps.of(columns, clock, rows, table.files), clock, encoding.series)
+    timeline = laid_out(Stamps.of(columns, clock, rows, table.files), clock, series)
     notes += [f"In '{table.name}': {note}" for note in timeline.notes]
     truth = measured(columns, encoding.target_names, timeline)
     lines = table.lines[rows[timeline.rows]]
@@ -125,11 +126,10 @@ def _resolved(
 
 
 def _split_recordings(
-    split: Split, targets: tuple[str, ...], rows: Columns, steps: Columns, timeline: Timeline
+    split: Split, targets: tuple[str, ...], steps: Columns, timeline: Timeline
 ) -> Rows:
     for name in targets:
-        recording = replace(rows[name], values=timeline.recordings)
-        if not is_constant_within(steps[name], recording):
+        if not is_constant_within(steps[name], timeline.recordings):
             raise LayerbookError(
                 f"'{name}' changes within a recording, so it cannot describe a whole one. "
                 "Choose another target, or a task that answers at every step."

@@ -56,7 +56,7 @@ class SeriesPart(Part):
         if series.task == "forecast":
             origins = origins[:: len(origins) * horizon // MOST_SCORED_FORECASTS + 1]
         steps = origins[:, None] + np.arange(horizon)
-        is_scored = ~np.isnan(track.truth).any(axis=1)[steps]
+        is_scored = ~np.isnan(track.truth.sum(axis=1))[steps]
         rows = steps[is_scored]
         shared = (track.encoding, track.columns, rows, track.lines[rows])
         return cls(*shared, track, member, context, spans, origins, is_scored)

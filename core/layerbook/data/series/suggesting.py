@@ -3,12 +3,11 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from layerbook.data.checks.identifiers import named_like_group
 from layerbook.data.columns import Columns
 from layerbook.data.kinds.column import Typed
-
-FEWEST_STEPS_IN_A_ROW = 8
 
 _TIME_NAME = re.compile(r"(?i)(t|zeit|secs?|seconds|(.*[\W_])?time(stamp)?)(\W.*|_m?s|_sec)?")
 
@@ -62,5 +61,5 @@ def recording_column(columns: Columns, time: str | None) -> str | None:
     return None
 
 
-def is_constant_within(target: Typed, recording: Typed) -> bool:
-    return bool(target.values.groupby(recording.values, observed=True).nunique().max() <= 1)
+def is_constant_within(target: Typed, recordings: pd.Series) -> bool:
+    return bool(target.values.groupby(recordings.cat.codes.to_numpy()).nunique().max() <= 1)

@@ -81,7 +81,7 @@ class Stamps:
             return cls(times, (keys[0] if keys else pd.Series("", times.index)).astype("category"))
         pairs = keys[0].astype("str") + ": " + keys[1].astype("str")
         order = pairs.iloc[np.lexsort([key.cat.codes for key in reversed(keys)])]
-        return cls(times, pairs.astype(pd.CategoricalDtype(order.dropna().unique())))
+        return cls(times, pairs.astype(pd.CategoricalDtype(order.dropna().unique().tolist())))
 
     def in_order(self, clock: Clock) -> tuple[Rows, Doubles]:
         """The rows that can be placed, and the interval before each: infinite for a first."""
@@ -98,10 +98,10 @@ def fitted_clock(clock: Clock, stamps: Stamps, series: Series) -> Clock:
     """`clock` with the interval that its time column shows."""
     if clock.time is None:
         return clock
-    clock = clock.but(unit="seconds" if clock.time.kind == "date" else "own")
+    name, clock = clock.time.name, clock.but(unit="seconds" if clock.time.kind == "date" else "own")
     intervals = _intervals(stamps, clock)
     if not len(intervals):
-        raise LayerbookError(f"The time in '{clock.time.name}' never moves. Choose another column.")
+        raise LayerbookError(f"The time in '{name}' never moves. Choose another column.")
     step = usual_interval(intervals)
     if series.resample:
         return clock.but(step=series.sample_time or step)
@@ -136,7 +136,7 @@ def laid_out(stamps: Stamps, clock: Clock, series: Series) -> Timeline:
     step_of_row[order] = places
     if waited.any():
         notes.append(
-            f"No row has the time of {counted(np.count_nonzero(waited), 'step')}. "
+            f"No row has the time of {counted(int(np.count_nonzero(waited)), 'step')}. "
             "These hold the values before them, and are not scored."
         )
     if is_gap.any():
@@ -184,7 +184,7 @@ def _order_notes(stamps: Stamps, clock: Clock, order: Rows, intervals: Doubles) 
         notes.append(f"Left out {counted(lost, 'row')} with no time or recording.")
     if (np.diff(order)[np.isfinite(intervals[1:])] < 0).any():
         notes.append("The rows are put in time order.")
-    if repeats := np.count_nonzero(intervals == 0):
+    if repeats := int(np.sum(intervals == 0)):
         notes.append(f"{counted(repeats, 'time stamp')} repeated. The last row of each is used.")
     if not clock.is_even:
         notes.append(

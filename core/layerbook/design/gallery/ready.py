@@ -10,3 +10,8 @@ class ReadyNetwork:
     title: str
     purpose: str
     network: Network
+
+
+BLANK = ReadyNetwork(
+    "Blank", "Nothing but the ends. Draw the rest.", Network(layers=(), connected=False)
+)

@@ -1,8 +1,9 @@
 """Ready networks for series."""
 
+from dataclasses import replace
 from functools import cache
 
-from layerbook.design.gallery.ready import ReadyNetwork
+from layerbook.design.gallery.ready import BLANK, ReadyNetwork
 from layerbook.design.layers import (
     GRU,
     LSTM,
@@ -28,7 +29,7 @@ from layerbook.program.program import INPUT
 LAGS = 10
 _OUTPUT = Dense(name="output")
 _RESTORE = InverseNorm()
-_BLANK = ReadyNetwork("Blank", "Nothing but the ends. Draw the rest.", Network.of(_RESTORE))
+_BLANK = replace(BLANK, network=Network.of(InverseNorm(inputs=())))
 
 
 def linear_arx(lags: int = LAGS) -> Conv1D:
@@ -146,7 +147,7 @@ def _pattern(filters: int, size: int) -> list[AnyLayer]:
 
 
 SEQUENCES = {
-    "blank": ReadyNetwork("Blank", "Nothing but the ends. Draw the rest.", Network.of()),
+    "blank": BLANK,
     "linear": ReadyNetwork(
         "No hidden layer",
         "A weighted sum of all the steps.",

@@ -1,6 +1,6 @@
 """Ready networks for independent rows."""
 
-from layerbook.design.gallery.ready import ReadyNetwork
+from layerbook.design.gallery.ready import BLANK, ReadyNetwork
 from layerbook.design.layers import (
     Activation,
     Add,
@@ -16,6 +16,7 @@ from layerbook.design.layers import (
 from layerbook.design.network import Network
 
 TABLES = {
+    "blank": BLANK,
     "mlp": ReadyNetwork(
         "Two hidden layers",
         "A multilayer perceptron with a little dropout. It suits most tables.",

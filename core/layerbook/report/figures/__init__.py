@@ -3,6 +3,14 @@
 from layerbook.report.figures.columns import distribution, relation, scatter
 from layerbook.report.figures.network import diagram, weights
 from layerbook.report.figures.scores import confusion, points, predicted_against_true
+from layerbook.report.figures.series import (
+    forecast,
+    over_time,
+    responses,
+    sequences,
+    signals,
+    steps_ahead,
+)
 from layerbook.report.figures.tables import balance, correlations, missing, projection
 from layerbook.report.figures.training import curves
 
@@ -13,11 +21,17 @@ __all__ = [
     "curves",
     "diagram",
     "distribution",
+    "forecast",
     "missing",
+    "over_time",
     "points",
     "predicted_against_true",
     "projection",
     "relation",
+    "responses",
     "scatter",
+    "sequences",
+    "signals",
+    "steps_ahead",
     "weights",
 ]

@@ -6,7 +6,6 @@ import numpy as np
 
 from layerbook.design.analysis import Analysis
 from layerbook.model.model import Model
-from layerbook.program.primitive import shape_text
 from layerbook.report.figures import style
 from layerbook.report.figures.style import COLOURS, GREY, Figure, figure, literal
 
@@ -30,9 +29,7 @@ def diagram(analysis: Analysis) -> Figure:
             "y1": y + HALF_HEIGHT,
         }
         shapes.append({"type": "rect", "fillcolor": shade, "line": {"width": 0}} | corners)
-        text = (
-            f"<b>{literal(layer.name[:24])}</b>  {shape_text(layer.shape) if layer.shape else '?'}"
-        )
+        text = f"<b>{literal(layer.name[:24])}</b>  {layer.shape_in_words or '?'}"
         notes.append(
             {
                 "x": 0,

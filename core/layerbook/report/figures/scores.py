@@ -1,5 +1,7 @@
 """A model's answers against the truth."""
 
+from typing import Any
+
 import numpy as np
 
 from layerbook.data.exploring import POINTS
@@ -90,7 +92,7 @@ def points(
             if len(classes) <= len(_SYMBOLS)
             else groups
         )
-    traces = [
+    traces: list[dict[str, Any]] = [
         style.markers(
             across[members],
             up[members],
@@ -102,6 +104,13 @@ def points(
         | {"name": name, "text": [f"{value:.4g}" for value in answers[members, index]]}
         for (name, members), symbol in zip(groups.items(), _SYMBOLS, strict=False)
     ]
+    if len(groups) > 1:  # a legend draws markers that are coloured by a scale in black
+        keys = [
+            style.markers([None], [None], 0, color=style.GREY, symbol=x["marker"]["symbol"])
+            | {"name": x["name"], "legendgroup": x["name"]}
+            for x in traces
+        ]
+        traces = [x | {"legendgroup": x["name"], "showlegend": False} for x in traces] + keys
     if classes:
         wrong = answers.argmax(axis=1) != truth
         ring = style.markers(

@@ -7,9 +7,9 @@ from layerbook.data import exploring
 from layerbook.data.dataset import Dataset
 from layerbook.data.kinds.categories import categorical
 from layerbook.data.profile import Profile
+from layerbook.data.split import PART_WORDS
 from layerbook.report.figures import style
 from layerbook.report.figures.style import Figure, figure
-from layerbook.report.verdict import PART_WORDS
 
 
 def correlations(profile: Profile) -> Figure:
@@ -80,7 +80,7 @@ def projection(dataset: Dataset) -> Figure:
 
 def balance(dataset: Dataset) -> Figure:
     """Each part's classes, or the spread of its first target."""
-    parts = {f"{PART_WORDS[name]} ({len(part):,})": part for name, part in dataset.parts.items()}
+    parts = {f"{PART_WORDS[name]} ({part.size:,})": part for name, part in dataset.parts.items()}
     yaxis = {"autorange": "reversed"}
     if classes := dataset.encoding.classes:
         split = [

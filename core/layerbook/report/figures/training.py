@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from layerbook.data.split import PART_WORDS
-from layerbook.report.figures.style import PART_COLOURS, Figure, figure
+from layerbook.report.figures.style import GREY, PART_COLOURS, Figure, figure
 from layerbook.training.progress import History
 
 MOST_POINTS = 1_000
 
 
-def curves(history: History, *, log: bool = False, epochs: int | None = None) -> Figure:
-    """Loss beside accuracy or RMSE. `epochs` fixes the axis while training goes on."""
+def curves(history: History, *, log: bool = False, kept: int | None = None) -> Figure:
+    """Loss beside accuracy or RMSE. A line marks the `kept` epoch."""
     count = len(history.epochs)
     shown = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS)).astype(int))
     traces: list[dict[str, Any]] = []
@@ -43,15 +43,25 @@ def curves(history: History, *, log: bool = False, epochs: int | None = None) ->
     metric = {"title": {"text": "RMSE"}, **scale}
     if history.metric == "accuracy":
         metric = {"title": {"text": "accuracy"}, "tickformat": ".0%"}
-    span = {"range": [0, epochs]} if epochs else {}
+    mark: dict[str, Any] = {
+        "type": "line",
+        "x0": kept,
+        "x1": kept,
+        "y0": 0,
+        "y1": 1,
+        "yref": "paper",
+    }
+    mark |= {"line": {"color": GREY, "dash": "dot", "width": 1.5}, "name": "kept epoch"}
+    marks = [mark | {"xref": axis, "showlegend": axis == "x"} for axis in ("x", "x2") if kept]
     return figure(
         traces,
         "epoch",
         "loss",
-        xaxis={"domain": [0, 0.45], **span},
+        xaxis={"domain": [0, 0.45]},
         yaxis=scale,
-        xaxis2={"domain": [0.55, 1], "anchor": "y2", "title": {"text": "epoch"}, **span},
+        xaxis2={"domain": [0.55, 1], "anchor": "y2", "title": {"text": "epoch"}},
         yaxis2={"anchor": "x2", **metric},
         uirevision=f"curves {log}",
         showlegend=True,
+        shapes=marks,
     )

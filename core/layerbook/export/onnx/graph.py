@@ -1,108 +1,46 @@
-"""ONNX from native operators, with a free batch size and one named input for each column."""
+"""Primitives as ONNX operators."""
 
-import json
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any
 
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from layerbook.data.encoders import AnyEncoder, CategoryEncoder, DateEncoder
-from layerbook.data.table import readable_names
-from layerbook.export.freeze import Frozen, freeze
-from layerbook.model.model import Model
 from layerbook.program import encoding, fixed, learned
+from layerbook.program.primitive import Weights
 from layerbook.program.program import Step
-
-OPSET, IR_VERSION = 17, 8
-"""Newer ones do not load in every onnxruntime."""
 
 _FUNCTIONS = {"relu": "Relu", "elu": "Elu", "tanh": "Tanh", "sigmoid": "Sigmoid"} | {
     "softplus": "Softplus",
     "softmax": "Softmax",
 }
+_GATE_ORDERS = {"gru": [1, 0, 2], "lstm": [0, 3, 1, 2]}
+"""ONNX's order of our gates."""
 
 
-def to_onnx(model: Model) -> bytes:
-    frozen = freeze(model)
-    classes, encoders = model.encoding.classes, model.encoding.inputs
-    outputs = ["prediction", *(["probabilities"] if classes else [])]
-    ports = readable_names([*outputs, *(x.reader.name for x in encoders)])[len(outputs) :]
-    graph = _Graph(frozen, reserved={*outputs, *ports})
-    inputs = []
-    for port, encoder, (name, shape) in zip(ports, encoders, frozen.program.inputs, strict=True):
-        kind = TensorProto.INT64 if isinstance(encoder, CategoryEncoder) else TensorProto.DOUBLE
-        inputs.append(helper.make_tensor_value_info(port, kind, ["rows", *shape]))
-        graph.values[name] = graph.node("Cast", port, to=TensorProto.DOUBLE)
-    answer = graph.run(restores_units=not classes)
-
-    width = len(classes or model.encoding.targets)
-    declared: list[tuple[int, list[str | int]]]
-    if classes:
-        graph.node("ArgMax", answer, axis=1, keepdims=0, output="prediction")
-        declared = [(TensorProto.INT64, ["rows"]), (TensorProto.FLOAT, ["rows", width])]
-    else:
-        declared = [(TensorProto.DOUBLE, ["rows", width])]
-    graph.node("Identity", answer, output=outputs[-1])
-    results = [
-        helper.make_tensor_value_info(name, *x) for name, x in zip(outputs, declared, strict=True)
-    ]
-    proto = helper.make_model(
-        helper.make_graph(graph.nodes, "layerbook", inputs, results, graph.constants),
-        opset_imports=[helper.make_opsetid("", OPSET)],
-        ir_version=IR_VERSION,
-        producer_name="layerbook",
-    )
-    facts = {
-        "task": model.encoding.task,
-        "targets": model.encoding.target_names,
-        "classes": classes,
-        "inputs": [{"input": port} | _facts(x) for port, x in zip(ports, encoders, strict=True)],
-    }
-    helper.set_model_props(proto, {key: json.dumps(value) for key, value in facts.items()})
-    return bytes(proto.SerializeToString())
-
-
-def _facts(encoder: AnyEncoder) -> dict[str, Any]:
-    facts = {"column": encoder.reader.name, "kind": encoder.kind}
-    if isinstance(encoder, CategoryEncoder):
-        return facts | {
-            "levels": encoder.levels,
-            "missing_code": encoder.missing_code,
-            "other_code": -1,
-        }
-    if isinstance(encoder, DateEncoder):
-        return facts | {"cycles": encoder.cycles}
-    return facts
-
-
-class _Graph:
-    def __init__(self, frozen: Frozen, reserved: set[str]) -> None:
-        self.frozen = frozen
+class Graph:
+    def __init__(self, weights: Weights, names: Iterator[str]) -> None:
+        """`names` gives unused ones, and is shared with any graph inside this one."""
+        self.weights, self.names = weights, names
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
-        self.values: dict[str, str] = {}
         self.float: type[np.floating] = np.float64
-        # Longer than any column's name, so no inner name can clash with one.
-        self.prefix = "_" * (1 + max(len(name) - len(name.lstrip("_")) for name in reserved))
-
-    def run(self, *, restores_units: bool) -> str:
-        for step in self.frozen.program.steps:
-            value = self.step(step, *(self.values[name] for name in step.inputs))
-            if step.name == self.frozen.encoded:
-                value, self.float = self.node("Cast", value, to=TensorProto.FLOAT), np.float32
-            if step.name == self.frozen.output and restores_units:
-                value, self.float = self.node("Cast", value, to=TensorProto.DOUBLE), np.float64
-            self.values[step.name] = value
-        return self.values[self.frozen.program.output]
+        self.states: dict[str, str] = {}
+        """What the steps carry along, in a graph that takes one step at a time."""
 
     def node(self, operator: str, *inputs: str, output: str = "", **attributes: Any) -> str:
-        output = output or f"{self.prefix}{operator}_{len(self.nodes)}"
+        output = output or next(self.names)
         self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output
 
+    def nodes_out(self, count: int, operator: str, *inputs: str, **attributes: Any) -> list[str]:
+        outputs = [next(self.names) for _ in range(count)]
+        self.nodes.append(helper.make_node(operator, inputs, outputs, **attributes))
+        return outputs
+
     def constant(self, values: Any, dtype: type[np.generic] | None = None) -> str:
-        name = f"{self.prefix}constant_{len(self.constants)}"
+        name = next(self.names)
         self.constants.append(
             numpy_helper.from_array(np.asarray(values, dtype or self.float), name)
         )
@@ -111,6 +49,16 @@ class _Graph:
     def integers(self, *values: int) -> str:
         return self.constant(values, np.int64)
 
+    def cast(self, x: str, to: type[np.floating]) -> str:
+        self.float = to
+        return self.node("Cast", x, to=helper.np_dtype_to_tensor_dtype(np.dtype(to)))
+
+    def steps(self, x: str, start: int, stop: int = 2**31) -> str:
+        return self.node("Slice", x, *map(self.integers, (start, stop, 1)))
+
+    def padded(self, x: str, before: int, after: int, value: float = 0) -> str:
+        return self.node("Pad", x, self.integers(0, before, 0, 0, after, 0), self.constant(value))
+
     def over_steps(self, operator: str, x: str, *others: str, **attributes: Any) -> str:
         """ONNX has channels before steps."""
         turned = self.node("Transpose", x, perm=[0, 2, 1])
@@ -118,18 +66,28 @@ class _Graph:
             "Transpose", self.node(operator, turned, *others, **attributes), perm=[0, 2, 1]
         )
 
+    def run(self, steps: Sequence[Step], values: dict[str, str]) -> None:
+        for step in steps:
+            values[step.name] = self.step(step, *(values[name] for name in step.inputs))
+
     def step(self, step: Step, x: str, *others: str) -> str:
         node, constant = self.node, self.constant
 
         def weight(name: str) -> Any:
-            return self.frozen.weights[f"{step.name}/{name}"]
+            return self.weights[f"{step.name}/{name}"]
 
         match spec := step.primitive:
             case learned.Linear():
                 return node(
                     "Add", node("MatMul", x, constant(weight("kernel"))), constant(weight("bias"))
                 )
+            case learned.Recur():
+                return self.recur(step.name, spec, x)
             case learned.Convolution():
+                padding = spec.padding
+                if step.name in self.states:
+                    x, padding = node("Concat", self.states[step.name], x, axis=1), (0, 0)
+                    self.states[step.name] = self.steps(x, 1)
                 return self.over_steps(
                     "Conv",
                     x,
@@ -137,7 +95,7 @@ class _Graph:
                     constant(weight("bias")),
                     strides=[spec.stride],
                     dilations=[spec.dilation],
-                    pads=spec.padding,
+                    pads=padding,
                 )
             case learned.Normalize():
                 scale, bias = constant(weight("scale")), constant(weight("bias"))
@@ -159,6 +117,12 @@ class _Graph:
                     axes=[1],
                     keepdims=0,
                 )
+            case fixed.Pick():
+                return node("Gather", x, self.integers(*spec.steps), axis=1)
+            case fixed.Subtract():
+                return node("Sub", x, *others)
+            case encoding.Log() | encoding.Exp():
+                return node(spec.op.title(), x)
             case fixed.Reshape():
                 return node("Reshape", x, self.integers(0, *spec.shape))
             case fixed.Slice():
@@ -184,6 +148,31 @@ class _Graph:
                     "Cast", node("Equal", x, constant(range(spec.levels))), to=TensorProto.DOUBLE
                 )
         raise NotImplementedError(f"'{spec.op}' is never frozen")
+
+    def recur(self, name: str, spec: learned.Recur, x: str) -> str:
+        def gates(weight: str) -> np.ndarray:
+            by_gate = np.split(self.weights[f"{name}/{weight}"].T, spec.gates)
+            return np.concatenate([by_gate[gate] for gate in _GATE_ORDERS[spec.cell]])[None]
+
+        def turned(value: str) -> str:
+            return self.node("Transpose", value, perm=[1, 0, 2])
+
+        bias = np.hstack([gates("bias"), np.zeros_like(gates("bias"))])
+        weights = map(self.constant, (gates("input_kernel"), gates("hidden_kernel"), bias))
+        count = spec.state()[0]
+        first = [
+            self.steps(self.states[name], n, n + 1) for n in range(count) if name in self.states
+        ]
+        hidden, *last = self.nodes_out(
+            1 + count,
+            spec.cell.upper(),
+            *(turned(x), *weights, "", *map(turned, first)),
+            hidden_size=spec.units,
+            **({"linear_before_reset": 1} if spec.cell == "gru" else {}),
+        )
+        if first:
+            self.states[name] = turned(self.node("Concat", *last, axis=0))
+        return turned(self.node("Squeeze", hidden, self.integers(1)))
 
     def activation(self, spec: fixed.Activate, x: str) -> str:
         node, constant = self.node, self.constant

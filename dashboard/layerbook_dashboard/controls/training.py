@@ -1,0 +1,99 @@
+"""The training settings, and what a run says about them."""
+
+import pandas as pd
+import streamlit as st
+
+import layerbook as lb
+from layerbook.data.windows import planned
+from layerbook.design.remedies import with_dropout
+from layerbook.design.training import LOSSES
+from layerbook.errors import LayerbookError
+from layerbook.jobs.candidates import USUAL_BUDGET
+from layerbook.jobs.result import Summary
+from layerbook.workspace.run import RunRecord
+from layerbook_dashboard import session
+from layerbook_dashboard.controls.forms import field, form
+from layerbook_dashboard.text import literal, words
+
+_PLANNED = ("epochs", "batch_size", "loss", "patience", "clip_norm", "window", "stride")
+
+
+def training_settings(experiment: lb.Experiment, dataset: lb.Dataset) -> None:
+    training, task = experiment.training, dataset.encoding.task
+    is_automatic, signature = not experiment.fixed_network(), dataset.encoding.signature()
+    set_field = session.setter("training")
+    hints = {"budget": USUAL_BUDGET if is_automatic else "none"} | _planned(experiment, dataset)
+    first = ["budget"] if is_automatic else ["epochs", "batch_size", "learning_rate", "optimizer"]
+    form(training, first, set_field, "training", placeholders=hints)
+    more = st.expander("More settings", key="more settings", type="compact", on_change="rerun")
+    if not more.open:
+        return
+    optional = {
+        "weight_decay": training.optimizer == "adamw" and not is_automatic,
+        "momentum": training.optimizer == "momentum",
+        "class_weights": task == "classification",
+        "window": signature.per_step,
+        "stride": signature.per_step or signature.forecast,
+        "budget": not is_automatic,
+    }
+    fields = [
+        "loss",
+        "schedule",
+        "patience",
+        "clip_norm",
+        "device",
+        *filter(optional.get, optional),
+    ]
+    with more:
+        losses = {"loss": LOSSES[task]}
+        form(training, fields, set_field, "training", choices=losses, placeholders=hints)
+        seed, *places = st.columns(4, vertical_alignment="bottom")
+        with seed:
+            field(experiment, "seed", session.setter(), "experiment")
+        switches = ["keep_best", "shuffle"] + ["refit"] * (not is_automatic)
+        for place, name in zip(places, switches, strict=False):
+            with place:
+                field(training, name, set_field, "training")
+
+
+def _planned(experiment: lb.Experiment, dataset: lb.Dataset) -> dict[str, object]:
+    """What the empty fields come to."""
+    if (network := experiment.fixed_network()) is None:
+        return {}
+    training = experiment.training.suited_to(dataset.encoding.task)
+    try:
+        plan = planned(training, lb.analyze(network, dataset).program(), dataset.parts["train"])
+    except LayerbookError as error:
+        st.error(literal(error), icon=":material/error:")  # the settings below may mend it
+        return {}
+    values = {name: getattr(plan, name) for name in _PLANNED}
+    return {name: f"automatic: {words(x)}" if x else "off" for name, x in values.items()}
+
+
+def overfitting(record: RunRecord, *, editing: bool) -> None:
+    summary, network = record.summary, record.experiment.network
+    if not (summary and network and (explanation := summary.overfitting_in_words())):
+        return
+
+    def remedy() -> None:
+        session.edit(lambda draft: draft.but(network=with_dropout(network)))
+        session.start_training()
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f":orange[:material/warning:] {explanation}", width="stretch")
+        if (
+            editing
+            and with_dropout(network) != network
+            and record.experiment.data == session.draft().data
+        ):
+            st.button("Add dropout and train again", on_click=remedy)
+
+
+def trials(summary: Summary) -> None:
+    st.caption("Each gets a short training, and the better ones longer ones. Lower is better.")
+    formats = {
+        "validation_loss": st.column_config.NumberColumn("validation loss", format="%.4g"),
+        "seconds": st.column_config.NumberColumn(format="%.1f"),
+    }
+    table = pd.DataFrame([dict(trial) for trial in summary.trials])
+    st.dataframe(table, hide_index=True, height="content", column_config=formats, alt="The trials")
