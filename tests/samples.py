@@ -79,3 +79,62 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
     return result
+
+
+def random_model(dataset, layers):
+    """Weights far from their starting values, as after long training."""
+    program = lb.analyze(lb.Network.of(*layers), dataset).program()
+    random = np.random.default_rng(0)
+    weights = {
+        name: random.uniform(0.5, 2, w.shape)
+        if "variance" in name
+        else random.normal(0, 1 / np.sqrt(w.shape[0]), w.shape)
+        for name, w in program.weights().items()
+    }
+    return lb.Model(
+        dataset.encoding, program, {name: x.astype(np.float32) for name, x in weights.items()}
+    )
+
+
+def plant(steps=600, seed=0, noise=0.02):
+    """A simulated system with a lag and a saturation: `y` follows `u` and `v`."""
+    random = np.random.default_rng(seed)
+    u, v = np.repeat(random.normal(size=(2, steps // 4 + 1)), 4, axis=1)[:, :steps]
+    y = np.zeros(steps)
+    for step in range(1, steps):
+        y[step] = 0.6 * y[step - 1] + np.tanh(2 * u[step - 1]) + 0.4 * v[step] ** 2
+    columns = {
+        "time": np.arange(steps) / 2,
+        "u": u,
+        "v": v,
+        "y": 10 + y + random.normal(0, noise, steps),
+    }
+    return pd.DataFrame(columns).round(4)
+
+
+def runs(count=8, steps=90):
+    """Recordings of different lengths, each with a `kind` that its `y` gives away."""
+    recordings = [
+        plant(steps + 7 * (n % 3), n).assign(
+            run=f"r{n:02}", kind="ab"[n % 2], y=lambda x, n=n: x.y + 2 * (n % 2)
+        )
+        for n in range(count)
+    ]
+    return pd.concat(recordings, ignore_index=True)
+
+
+def sales(months=132, seed=0):
+    """Simulated monthly figures with growth, and a season that grows with them."""
+    months = pd.date_range("2010-01-01", periods=months, freq="MS")
+    steps = np.arange(len(months))
+    shape = np.array([0, -1, 0.5, 0.2, 1, 2, 3, 3, 1, 0, -1.5, 0.5])[steps % 12]
+    noise = np.random.default_rng(seed).normal(0, 0.02, len(steps))
+    return pd.DataFrame(
+        {"month": months, "sold": (100 * np.exp(0.012 * steps + 0.08 * shape + noise)).round(1)}
+    )
+
+
+def in_time(source, *targets, split=None, inputs=None, **series):
+    """A prepared series. The target is `y`, and the time `time`, unless others are named."""
+    series = {"time": "time" if "time" in source else None} | series
+    return prepared(source, *targets or ["y"], series=series, split=split or {}, inputs=inputs)

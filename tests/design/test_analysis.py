@@ -8,7 +8,7 @@ from layerbook.design.gallery import gallery
 from layerbook.design.signature import Signature
 from layerbook.report.python import python
 
-CLASSES = Signature("classification", features=4, outputs=3)
+CLASSES = Signature("classification", features=4, targets=3)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from layerbook.design.layout import NODE_WIDTH, OUTPUT, ROW, overlap
 from layerbook.design.library import Library
 from layerbook.design.signature import Signature
 
-CLASSES = Signature("classification", features=4, outputs=3)
+CLASSES = Signature("classification", features=4, targets=3)
 BLANK = Drawing(lb.Network(layers=(), connected=False))
 STARTS = [BLANK, *(Drawing(ready.network) for ready in gallery(None).values())]
 

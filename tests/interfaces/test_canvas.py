@@ -1,9 +1,11 @@
 """The canvas, under a real mouse and keyboard."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from browser import choose, click, go, upload
+from browser import choose, click, enter, go, upload
 from canvas import OUTPUT, Canvas
 from samples import HOSTILE_NAMES, churners, csv
 
@@ -125,3 +127,37 @@ def test_presenting_is_read_only(page, canvas):
     canvas.press("Control+a", "Delete")
     assert canvas.place("dense_1") == place
     expect(layers(canvas)).to_have_count(4)
+
+
+def test_the_engine_network_is_drawn_from_blank_and_trained(page):
+    page.locator(".st-key-open-engine-torque button").click()
+    expect(page.get_by_text("23,592 training and 5,899 validation steps")).to_be_visible()
+    go(page, "Network")
+    canvas = Canvas(page)
+    click(page, "Blank")
+    expect(layers(canvas)).to_have_count(1)
+    titles = {"1-D convolution": 0.2, "Leaky ReLU": 0.31, "Layer normalisation": 0.42}
+    branch = [canvas.drop(title, (0.25, down)) for title, down in titles.items()]
+    canvas.connect("input", *branch)
+    canvas.set(branch[1], "Scale", 0.3)
+
+    canvas.select(*branch)
+    copies = canvas.copy_and_paste()
+    canvas.connect("input", copies[0])
+    canvas.set(copies[0], "Kernel size", 7)
+    canvas.set(copies[0], "Filters", 16)
+
+    join, last = canvas.drop("Concatenate", (0.25, 0.56)), canvas.drop("Dense", (0.25, 0.68))
+    canvas.connect(branch[-1], join)
+    canvas.connect(copies[-1], join, last, "inverse_norm_1")
+    expect(canvas.verdict).to_have_text("1,025 parameters")
+    expect(canvas.edge(join, last)).to_have_text("steps × 48")
+    expect(page.get_by_text("7 steps (0.7")).to_be_visible()
+
+    click(page, "Next: train it")
+    enter(page, "Epochs", "100")
+    click(page, "Train")
+    click(page, "Next: evaluate it")
+    verdict = page.get_by_text("Typically off by").inner_text()
+    network, linear = map(float, re.findall(r"(?:off by|linear model) (\d+\.?\d*)", verdict))
+    assert "RMSE" in verdict and network < linear / 2

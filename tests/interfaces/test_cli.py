@@ -11,7 +11,7 @@ import pytest
 
 import layerbook as lb
 from layerbook_dashboard.cli import main
-from samples import churners, csv, spenders
+from samples import churners, csv, plant, runs, sales, spenders
 
 
 @pytest.fixture
@@ -137,3 +137,42 @@ def test_commands_import_only_what_they_need(arguments, absent):
     command = [sys.executable, "-X", "importtime", "-m", "layerbook_dashboard", *arguments]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert {line.split()[-1] for line in log.splitlines()} & {*absent, "argparse"} == {"argparse"}
+
+
+def test_a_feedback_model_is_scored_as_predict_runs_it(run):
+    test = plant(200, seed=1)
+    Path("log.csv").write_bytes(csv(plant()))
+    Path("test.csv").write_bytes(csv(test))
+    Path("new.csv").write_bytes(csv(test.assign(y=test.y[:15])))
+    options = "--target y --series --feedback --warmup 15 --network arx-net --epochs 5"
+    summary = run(f"train log.csv {options} --test test.csv --out m.layerbook --json")
+    errors = pd.read_csv(io.StringIO(run("predict m.layerbook new.csv"))).prediction - test.y
+    assert summary["metrics"]["test"]["rmse"] == pytest.approx(
+        (errors[15:] ** 2).mean() ** 0.5, rel=1e-4
+    )
+
+
+def test_a_forecast_writes_the_steps_past_the_end(run):
+    Path("sales.csv").write_bytes(csv(sales()))
+    assert "last season" in run(
+        "train sales.csv --target sold --horizon 2 --network arx --out m.layerbook"
+    )
+    lines = run("predict m.layerbook sales.csv").splitlines()
+    assert [line.split(",")[0] for line in lines] == ["month", "2021-01-01", "2021-02-01"]
+
+
+def test_series_options(run):
+    Path("runs.csv").write_bytes(csv(runs()))
+    facts = run("inspect runs.csv --target y --series --json")
+    roles = {column["name"]: column["role"] for column in facts["columns"]}
+    assert (roles["time"], roles["run"], facts["series"]["task"]) == ("time", "recording", "sensor")
+    assert run("inspect runs.csv --target kind --series --json")["series"]["task"] == "sequence"
+    assert "Add --horizon" in run("inspect runs.csv --target y --known-ahead u", 2)
+    assert "holds classes" in run("inspect runs.csv --target kind --feedback", 2)
+
+    Path("a.csv").write_bytes(csv(plant(100)))
+    Path("b.csv").write_bytes(csv(plant(60, seed=1)))
+    Path("z.csv").write_bytes(csv(plant(100, seed=2)[["y"]].rename(columns={"y": "z"})))
+    quick = "--series --network arx --epochs 1 --json"
+    assert sum(run(f"train a.csv b.csv --target y {quick}")["rows"].values()) == 160
+    assert run(f"train a.csv --responses z.csv --target z {quick}")["parameters"] == 31

@@ -11,7 +11,7 @@ import layerbook as lb
 import layerbook_dashboard
 from layerbook.design.layers import LAYERS
 from layerbook_dashboard import services
-from samples import churners, csv, customers, spenders, wait_for
+from samples import churners, csv, customers, plant, runs, sales, spenders, wait_for
 
 PAGES = ["data", "network", "train", "evaluate", "use"]
 
@@ -145,7 +145,7 @@ def test_an_edit_from_a_stale_tab_is_refused(workspace):
 
 def test_every_layer_can_be_added_edited_and_removed(workspace):
     page = visit(workspace, churners(), "churn").go("network").click("No hidden layer")
-    for kind in LAYERS:
+    for kind in [kind for kind in LAYERS if kind is not lb.InverseNorm]:  # which needs a number
         page.set("selectbox", "New layer", kind).click("Add layer")
         layer = page.draft.network.layers[0]
         assert isinstance(layer, kind)
@@ -173,3 +173,60 @@ def test_a_saved_model_opens_again(workspace):
         "text_area", "Or type or paste rows, under their header", "plan,age,income\nbasic,20,80000"
     )
     assert list(page.app.dataframe[0].value["prediction"]) == ["no"]
+
+
+def test_rows_at_regular_times_are_asked_about_until_answered(workspace):
+    page = visit(workspace, plant(), "y")
+    assert "What are they for?" in page.text
+    assert "What are they for?" not in page.click("They are independent rows").text
+    assert (page.draft.data.series, page.draft.data.split.method) == (None, "time")
+    page.click("Undo").click("Estimate it from the other columns")
+    assert page.draft.data.series == lb.Series(task="sensor", time="time")
+    assert "420 training, 90 validation and 90 test steps from 1 recording" in page.text
+
+
+@pytest.mark.parametrize(
+    ("frame", "target", "use", "network", "said"),
+    [
+        (plant(), "y", "sensor", "Two-branch CNN", "on 90 test steps"),
+        (plant(), "y", "feedback", "Linear ARX", "running free over"),
+        (sales(), "sold", "forecast", "ARX plus network", "repeating the last season"),
+        (runs(12, 30), "kind", "sequence", "GRU", "test sequences"),
+    ],
+    ids=["sensor", "feedback", "forecast", "sequence"],
+)
+def test_each_series_task_goes_through_every_page(workspace, frame, target, use, network, said):
+    page = visit(workspace, frame, target).go("network").click("Residual").go("data")
+    page.set("segmented_control", "Use the rows as", use.replace("feedback", "sensor"))
+    assert page.draft.network is None  # the table's network has gone
+    assert "training tries" in page.go("network").text
+    if use == "feedback":
+        page.set("toggle", "Use past responses as inputs", True)
+    page.click(network).go("train").set("number_input", "Epochs", 3).train()
+    assert said in page.go("evaluate").text
+    page.go("use")
+    if use != "forecast":
+        page.run(page.app.file_uploader[0].set_value(("new.csv", csv(frame), "text/csv")))
+    assert len(page.app.dataframe[0].value) == (11 if use == "forecast" else len(frame))
+    assert not page.app.error
+
+
+def test_one_click_adds_dropout_to_a_network_that_overfits(workspace):
+    noise = plant(300).assign(y=np.random.default_rng(0).normal(size=300))
+    page = visit(workspace, noise, "y").click("Estimate it from the other columns")
+    page.go("network").click("Two-branch CNN").train().click("Add dropout and train again")
+    wait_for(lambda: page.project.run(2).status() == "done")
+    assert "dropout" in [x.type for x in page.project.run(2).record().experiment.network.layers]
+
+
+def test_the_automatic_choice_is_listed_and_opens_on_the_canvas(workspace):
+    page = visit(workspace, plant(), "y").click("Estimate it from the other columns")
+    page.go("train").set("number_input", "Time budget (s)", 0.01).train()
+    assert list(page.app.dataframe[0].value.network) == ["Linear ARX"]
+    page.go("network").click("Open the choice of run 1 on the canvas")
+    assert page.draft.network == page.project.run(1).record().experiment.network
+
+
+def test_a_whole_number_class_is_shown_as_typed(workspace):
+    frame = churners().assign(churn=lambda x: (x.churn == "yes") + 1)
+    assert visit(workspace, frame, "churn").train().go("use").app.metric[0].value in ("1", "2")

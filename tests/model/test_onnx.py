@@ -13,13 +13,13 @@ import layerbook as lb
 from layerbook.design.gallery import gallery
 from layerbook.design.layers import LAYERS
 from layerbook.program.fixed import Function
-from samples import HOSTILE_NAMES, customers, prepared
+from samples import HOSTILE_NAMES, customers, prepared, random_model
 
 STEPS = [lb.Dense(units=24), lb.Reshape(channels=3)]
 NETWORKS = {
-    **{name: ready.network.layers for name, ready in gallery(None).items()},
+    **{name: ready.network.layers for name, ready in gallery(None).items() if name != "blank"},
     **{
-        name: [lb.Dense(units=6), lb.Activation(function=name, slope=0.3), lb.Dense()]
+        name: [lb.Dense(units=6), lb.Activation(function=name), lb.Dense()]
         for name in get_args(Function)
     },
     **{
@@ -47,6 +47,15 @@ NETWORKS = {
         lb.GlobalPool(reduction="max"),
         lb.Dense(),
     ],
+    "residual blocks": [
+        lb.Residual(filters=12),
+        lb.Reshape(channels=3),
+        lb.Residual(dilation=2),
+        lb.LeakyReLU(scale=0.3),
+        lb.GlobalPool(reduction="last"),
+        lb.Dense(),
+    ],
+    "recurrent": [*STEPS, lb.LSTM(units=5, gives="every_step"), lb.GRU(units=4), lb.Dense()],
     "normalised ends": [lb.BatchNorm(), lb.Dropout(), lb.Dense(), lb.BatchNorm()],
     "shared before normalising": [
         lb.Dense(name="a", units=4),
@@ -68,21 +77,6 @@ def awkward_table():
     frame.loc[[1, 2], ["income", "plan", "day"]] = None
     frame.loc[[3, 4], "age"] = -999
     return frame
-
-
-def random_model(dataset, layers):
-    """Weights far from their starting values, as after long training."""
-    program = lb.analyze(lb.Network.of(*layers), dataset).program()
-    random = np.random.default_rng(0)
-    weights = {
-        name: random.uniform(0.5, 2, w.shape)
-        if "variance" in name
-        else random.normal(0, 1 / np.sqrt(w.shape[0]), w.shape)
-        for name, w in program.weights().items()
-    }
-    return lb.Model(
-        dataset.encoding, program, {name: x.astype(np.float32) for name, x in weights.items()}
-    )
 
 
 def run_in_onnxruntime(model, frame):
@@ -145,7 +139,10 @@ def test_onnx_matches_the_model(datasets, name, target):
 
 
 def test_the_cases_cover_every_layer():
-    assert {type(layer) for layers in NETWORKS.values() for layer in layers} == set(LAYERS)
+    """The series' tests have inverse normalisation."""
+    assert {type(layer) for layers in NETWORKS.values() for layer in layers} | {
+        lb.InverseNorm
+    } == set(LAYERS)
 
 
 def test_any_column_name_makes_a_valid_input():

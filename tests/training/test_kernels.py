@@ -11,7 +11,7 @@ import layerbook as lb
 from layerbook.design.analysis import analyze
 from layerbook.design.signature import Signature
 from layerbook.program.fixed import Pool
-from layerbook.program.learned import Convolution
+from layerbook.program.learned import Convolution, Recur
 from layerbook.training import kernels
 from layerbook.training.weights import initial_weights
 
@@ -35,7 +35,9 @@ def test_convolution(size, stride, dilation, padding):
         rngs=nnx.Rngs(0),
     )
     with jax.default_matmul_precision("float32"):
-        ours = kernels.convolve(spec, X, stock.kernel[...], stock.bias[...])
+        ours = kernels.convolve(
+            spec, np.pad(X, ((0, 0), padding, (0, 0))), stock.kernel[...], stock.bias[...]
+        )
     assert ours.shape[1:] == spec.output_shape(X.shape[1:])
     np.testing.assert_allclose(ours, stock(X), atol=1e-5)
 
@@ -47,6 +49,25 @@ def test_pooling(reduction, size, stride):
     spec = Pool(reduction=reduction, size=size, stride=stride)
     assert kernels.pool(spec, X).shape[1:] == spec.output_shape(X.shape[1:])
     np.testing.assert_allclose(kernels.pool(spec, X), stock(X, (size,), (stride,)), atol=1e-6)
+
+
+@pytest.mark.parametrize("steps", [1, 13])
+@pytest.mark.parametrize("cell", ["gru", "lstm"])
+def test_recurrent_cells(cell, steps):
+    kind = nnx.GRUCell if cell == "gru" else nnx.OptimizedLSTMCell
+    stock = kind(3, 5, bias_init=nnx.initializers.normal(1), rngs=nnx.Rngs(0))
+    spec, x = Recur(cell=cell, units=5), X[:, :steps]
+    state = np.random.default_rng(1).normal(size=(2, *spec.state())).astype(np.float32)
+    biased = stock.dense_i if cell == "gru" else stock.dense_h
+    weights = (stock.dense_i.kernel[...], stock.dense_h.kernel[...], biased.bias[...])
+    carry = state[:, 0] if cell == "gru" else (state[:, 1], state[:, 0])
+    with jax.default_matmul_precision("float32"):
+        ours, last = kernels.recur(spec, x, state, *weights)
+        for step in range(steps):
+            carry, hidden = stock(carry, x[:, step])
+            np.testing.assert_allclose(ours[:, step], hidden, atol=1e-5)
+    expected = [carry] if cell == "gru" else carry[::-1]
+    np.testing.assert_allclose(last, np.stack(expected, axis=1), atol=1e-5)
 
 
 @pytest.mark.parametrize("rate", [0, 0.1, 0.5])

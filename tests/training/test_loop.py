@@ -95,7 +95,7 @@ def test_curves_agree_with_the_scores_for_several_targets():
 
 
 def test_validation_in_several_blocks_counts_each_row_once(classes, monkeypatch):
-    monkeypatch.setattr(trainer, "WATCHED_BLOCK", 45)
+    monkeypatch.setattr(trainer, "ROWS_IN_A_BLOCK", 45)
     result = trained(classes, keep_best=False, epochs=3)
     assert result.history.epochs[-1, 2] == pytest.approx(
         result.summary.metrics["validation"]["log_loss"], rel=1e-5

@@ -46,7 +46,8 @@ class Clock(Value):
             return times + pd.to_timedelta(np.round(steps * self.step * 1e6), "us")
         if self.unit != "months":
             digits = 9 - int(np.log10(self.step))
-            return times.where(steps == 0, np.round(times.to_numpy() + steps * self.step, digits))
+            moved = np.round(times.to_numpy() + steps * self.step, digits)
+            return pd.Series(np.where(steps == 0, times, moved))
         for count in np.unique(steps[steps != 0]):
             own, months = times[steps == count], int(count * self.step)
             ends = own + pd.offsets.MonthEnd(months)
