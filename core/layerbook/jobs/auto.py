@@ -82,11 +82,13 @@ class Auto:
         return self._result()
 
     def _longer(self, last: _Tried, level: int) -> _Tried | None:
-        """None where there is no time for it, or no gain from it."""
+        """None where there is no time for it, or two in a row have gained nothing."""
         if not self._has_time(GROWTH * last.seconds):
             return None
         longer = self._trial(last.candidate, level)
-        return longer if longer and longer.loss < WORTHWHILE * last.loss else None
+        own = [tried.loss for tried in self._tried if tried.candidate is last.candidate]
+        # One trial without a gain may be chance.
+        return longer if len(own) < 3 or min(own[-2:]) < WORTHWHILE * min(own[:-2]) else None
 
     def _has_time(self, seconds: float) -> bool:
         """For a trial of that length, and for the refit."""

@@ -10,7 +10,7 @@ from layerbook.data.dataset import Part
 from layerbook.data.series.part import SeriesPart
 from layerbook.design.gallery import gallery
 from layerbook.design.gallery.series import LAGS, arx_plus_network, dilated_blocks, linear_arx
-from layerbook.design.layers import GRU, LSTM, AnyLayer, Dense, InverseNorm
+from layerbook.design.layers import Dense, InverseNorm
 from layerbook.design.network import Network
 
 USUAL_BUDGET = 30
@@ -42,26 +42,25 @@ def candidates(train: Part) -> list[Candidate]:
     assert isinstance(train, SeriesPart)
     # A network may look back over a fraction of a recording, and no further than the warm-up.
     room = max(int(np.median(train.spans.stop - train.spans.begin)) // 8, 2)
-    units = 16 if len(train) < FEW_STEPS else 32
-    fast: dict[str, Any] = {"learning_rate": 0.01}
-    recurrent = [
-        candidate("gru", _ending(GRU(units=units)), **fast),
-        candidate("lstm", _ending(LSTM(units=units)), **fast),
-    ]
+    is_short = len(train) < FEW_STEPS
+    # A short series needs a strong pull towards zero. Its best epoch would be a lucky one.
+    fast: dict[str, Any] = {
+        "learning_rate": 0.01,
+        "weight_decay": round(float(np.clip(200 / len(train), 0.01, 0.3)), 2),
+        "keep_best": not is_short,
+    }
+    recurrent = [candidate("gru", **fast), candidate("lstm", **fast)]
     if series.task == "feedback":
-        lags = int(np.clip((series.warmup or 0) - 1, 1, 2 * LAGS if units > 16 else LAGS))
+        lags = int(np.clip((series.warmup or 0) - 1, 1, LAGS if is_short else 2 * LAGS))
         linear = candidate("arx", Network.of(linear_arx(lags), InverseNorm()), **fast)
         return [linear, candidate("arx-net", arx_plus_network(lags, lags), **fast), *recurrent]
     lags, blocks = min(room, 32), int(np.clip(log2(room) - 1, 1, 6))
+    dilated = Network.of(*dilated_blocks(blocks, 16), Dense(name="output"), InverseNorm())
     return [
         candidate("arx", Network.of(linear_arx(lags), InverseNorm())),
         recurrent[0],
-        candidate("dilated", _ending(*dilated_blocks(blocks, 16)), learning_rate=0.005),
+        candidate("dilated", dilated, **fast | {"learning_rate": 0.005}),
         *[candidate("two-branch", **fast)] * (room >= 3),
         recurrent[1],
         candidate("arx-net", arx_plus_network(lags, min(lags, LAGS)), **fast),
     ]
-
-
-def _ending(*layers: AnyLayer) -> Network:
-    return Network.of(*layers, Dense(name="output"), InverseNorm())
