@@ -88,7 +88,7 @@ def random_model(dataset, layers):
     weights = {
         name: random.uniform(0.5, 2, w.shape)
         if "variance" in name
-        else random.normal(0, 1 / np.sqrt(w.shape[0]), w.shape)
+        else random.normal(0, 1 / np.sqrt(np.prod(w.shape[:-1] or w.shape)), w.shape)
         for name, w in program.weights().items()
     }
     return lb.Model(

@@ -207,7 +207,8 @@ def test_overlapping_windows_never_learn_a_held_out_target(task, network, split,
     dataset = in_time(plant(400).drop(list(absent)), task=task, split=split, horizon=5, lookback=12)
     cut = windows(dataset, "arx" if task == "forecast" else network)
     read = {step for steps, _ in cut for step in steps}
-    assert sum(len(counted) for _, counted in cut) > len(read)  # so they do overlap
+    if (task, network) != ("sensor", "gru"):  # which learns from a short recording whole
+        assert sum(len(counted) for _, counted in cut) > len(read)  # so they do overlap
     held = [set(dataset.parts[name].rows) for name in ("validation", "test")]
     assert all(held) and not read & (held[0] | held[1]) and not held[0] & held[1]
 

@@ -24,7 +24,7 @@ def python(value: object, names: Names) -> str:
         case str() | Path():
             text = value.name if isinstance(value, Path) else value
             return json.dumps(text, ensure_ascii=False) if text.isprintable() else repr(text)
-        case Network():
+        case Network(connected=True):
             return _bracketed("lb.Network.of(", [python(x, names) for x in _unnamed(value)], ")")
         case Source() if _changed(value).keys() <= {"file", "sha256"}:
             return python(value.file, names)
@@ -48,13 +48,17 @@ def python_call(
     names: Names,
 ) -> str:
     """`function` is one of the public API's, or a method of a named value."""
-    while arguments and (arguments[-1] is None or arguments[-1] == Reading()):
-        arguments = arguments[:-1]  # these are the defaults
+    while arguments and _is_default(arguments[-1]):
+        arguments = arguments[:-1]
     owner = getattr(function, "__self__", None)
     prefix = "lb.figures" if ".figures." in function.__module__ else "lb"
     if owner is not None:
         prefix = f"lb.{owner.__name__}" if isinstance(owner, type) else names[id(owner)]
     return _bracketed(f"{prefix}.{function.__name__}(", _arguments(arguments, keywords, names), ")")
+
+
+def _is_default(argument: object) -> bool:
+    return argument is None or (isinstance(argument, Reading) and argument == Reading())
 
 
 def _arguments(
