@@ -1,4 +1,7 @@
-from .api import analyze, inspect, prepare, train
+from .api import analyze, compare, inspect, prepare, search, train
+from .comparison.board import Board
+from .comparison.contest import Comparison
+from .comparison.tuning import Search
 from .data.combining import combine
 from .data.dataset import Dataset
 from .data.exploring import summarize
@@ -24,6 +27,7 @@ from .design.layers import (
     LayerNorm,
     LeakyReLU,
     MaxPool,
+    NumberEmbedding,
     Reshape,
     Residual,
 )
@@ -36,6 +40,7 @@ from .export.onnx import to_onnx
 from .jobs.result import Result
 from .model.model import Model
 from .report import figures
+from .report.ranking import head_to_head, ranking
 from .report.verdict import verdict
 
 __all__ = [
@@ -45,7 +50,9 @@ __all__ = [
     "Add",
     "AveragePool",
     "BatchNorm",
+    "Board",
     "Column",
+    "Comparison",
     "Concatenate",
     "Conv1D",
     "Data",
@@ -64,11 +71,13 @@ __all__ = [
     "MaxPool",
     "Model",
     "Network",
+    "NumberEmbedding",
     "Profile",
     "Reading",
     "Reshape",
     "Residual",
     "Result",
+    "Search",
     "Series",
     "Source",
     "Split",
@@ -76,12 +85,16 @@ __all__ = [
     "Training",
     "analyze",
     "combine",
+    "compare",
     "evaluate",
     "example",
     "figures",
+    "head_to_head",
     "inspect",
     "prepare",
+    "ranking",
     "read",
+    "search",
     "summarize",
     "to_onnx",
     "train",

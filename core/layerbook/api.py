@@ -1,25 +1,29 @@
 """The public functions. The package exports them beside the values they take."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from layerbook.comparison import contest, entrants, tuning
 from layerbook.data.combining import combine
-from layerbook.data.dataset import Dataset, check_roles, split_and_encode
+from layerbook.data.dataset import Dataset
+from layerbook.data.preparing import prepared
 from layerbook.data.profile import Profile, profile
 from layerbook.data.reading.reader import Readable, read
-from layerbook.data.series.dataset import prepare_series
 from layerbook.data.table import Table
 from layerbook.design import analysis
 from layerbook.design.data import Data, Source
 from layerbook.design.experiment import Experiment
 from layerbook.design.network import Network
-from layerbook.errors import LayerbookError
+from layerbook.design.training import LONGEST_BUDGET
+from layerbook.errors import LayerbookError, unknown
 from layerbook.jobs.result import Result
 from layerbook.training.progress import Report
 from layerbook.values import explained
+
+Trainable = Experiment | str | Path | pd.DataFrame
 
 
 def inspect(data: Data, table: Readable | None = None) -> Profile:
@@ -48,10 +52,7 @@ def prepare(data: Data | Profile, table: Readable | None = None, **others: Reada
         field: read(others.get(field, source.file), source.reading)
         for field, source in inspected.data.part_sources().items()
     }
-    check_roles(inspected)
-    if inspected.data.series and not inspected.data.has_a_sequence_a_row:
-        return prepare_series(inspected, tables)
-    return split_and_encode(inspected, tables)
+    return prepared(inspected, tables)
 
 
 def analyze(network: Network, dataset: Dataset) -> analysis.Analysis:
@@ -60,7 +61,7 @@ def analyze(network: Network, dataset: Dataset) -> analysis.Analysis:
 
 
 def train(
-    what: Experiment | str | Path | pd.DataFrame,
+    what: Trainable,
     dataset: Dataset | None = None,
     *,
     target: str | Sequence[str] | None = None,
@@ -74,8 +75,76 @@ def train(
     `series={"task": "forecast", "horizon": 12}` takes the rows for a series.
     `resume` goes on from an earlier result, up to the experiment's epochs.
     """
-    from layerbook.jobs.auto import job_for  # JAX takes a second to import
+    from layerbook.jobs.choice import job_for  # JAX takes a second to import
 
+    earlier = resume.evaluation.dataset if resume else None
+    experiment, dataset = _set_up(what, dataset or earlier, target, settings)
+    return job_for(experiment, dataset).run(report, resume.checkpoint if resume else None)
+
+
+def compare(
+    what: Trainable,
+    dataset: Dataset | None = None,
+    *,
+    target: str | Sequence[str] | None = None,
+    budget: float = contest.USUAL_BUDGET,
+    folds: int | None = None,
+    models: Sequence[str] | None = None,
+    cluster: str | None = None,
+    report: Callable[[contest.ContestProgress], bool | None] | None = None,
+    **settings: Any,
+) -> contest.Comparison:
+    """Train the baselines, the ready networks, `auto` and the experiment's own on the same rows.
+
+    `folds` cross-validates, as small data is by default; 1 uses the validation rows alone.
+    `models` names those to train, and `cluster` is a Dask scheduler's address.
+    """
+    experiment, dataset = _set_up(what, dataset, target, settings)
+    datasets = entrants.with_folds(dataset, folds)
+    offered = entrants.entrants(experiment, datasets, _checked(budget))
+    for name in set(models or ()) - {entrant.name for entrant in offered}:
+        raise unknown("model", name, (entrant.name for entrant in offered))
+    chosen = [entrant for entrant in offered if models is None or entrant.name in models]
+    return contest.contest(chosen, datasets, budget, cluster, report)
+
+
+def search(
+    what: Trainable,
+    dataset: Dataset | None = None,
+    *,
+    target: str | Sequence[str] | None = None,
+    budget: float = tuning.USUAL_BUDGET,
+    trials: int | None = None,
+    journal: str | Path | None = None,
+    cluster: str | None = None,
+    report: Callable[[tuning.Search], bool | None] | None = None,
+    **settings: Any,
+) -> tuning.Search:
+    """Try other widths, depths, rates and regularisation. Train the answer's `best` afterwards.
+
+    With a `journal` file, a later call goes on from the trials of this one.
+    """
+    from layerbook.comparison import searching  # JAX and Optuna are slow to import
+
+    experiment, dataset = _set_up(what, dataset, target, settings)
+    if trials is not None and trials < 1:
+        raise LayerbookError("A search needs at least one trial.")
+    path = Path(journal) if journal else None
+    return searching.search(experiment, dataset, _checked(budget), trials, path, cluster, report)
+
+
+def _checked(budget: float) -> float:
+    if not 0 < budget <= LONGEST_BUDGET:
+        raise LayerbookError(f"The budget must be over 0 and at most {LONGEST_BUDGET:,} seconds.")
+    return budget
+
+
+def _set_up(
+    what: Trainable,
+    dataset: Dataset | None,
+    target: str | Sequence[str] | None,
+    settings: dict[str, Any],
+) -> tuple[Experiment, Dataset]:
     frame = what if isinstance(what, pd.DataFrame) else None
     if not isinstance(what, Experiment):
         if target is None:
@@ -89,11 +158,8 @@ def train(
     if "series" in settings:
         what = what.but(data={"series": settings.pop("series")})
     experiment = what.but(**settings)
-    if dataset is None and resume:
-        dataset = resume.evaluation.dataset
     if dataset is not None and dataset.profile.data != experiment.data:
         raise LayerbookError(
             "The data set was prepared with other data settings. Prepare it again."
         )
-    job = job_for(experiment, dataset or prepare(experiment.data, frame))
-    return job.run(report, resume.checkpoint if resume else None)
+    return experiment, dataset or prepare(experiment.data, frame)

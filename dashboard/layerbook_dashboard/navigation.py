@@ -6,7 +6,7 @@ from typing import Literal, NoReturn
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-PageName = Literal["Projects", "Data", "Network", "Train", "Evaluate", "Use"]
+PageName = Literal["Projects", "Data", "Network", "Train", "Evaluate", "Compare", "Use"]
 
 ICON = Path(__file__).with_name("icon.svg")
 _SYMBOLS: dict[PageName, str] = {
@@ -15,6 +15,7 @@ _SYMBOLS: dict[PageName, str] = {
     "Network": "account_tree",
     "Train": "play_circle",
     "Evaluate": "fact_check",
+    "Compare": "leaderboard",
     "Use": "rocket_launch",
 }
 

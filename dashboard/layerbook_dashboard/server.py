@@ -41,7 +41,7 @@ SAFE_SETTINGS = {
 }
 
 
-def serve(host: str, port: int | None, *, open_browser: bool) -> None:
+def serve(host: str, port: int | None, cluster: str | None, *, open_browser: bool) -> None:
     if not is_loopback(host):
         raise LayerbookError(
             f"The dashboard has no login, so it serves this machine only and '{host}' is refused. "
@@ -52,7 +52,7 @@ def serve(host: str, port: int | None, *, open_browser: bool) -> None:
 
     @asynccontextmanager
     async def lifespan(_: Any) -> AsyncIterator[None]:
-        scheduler()
+        scheduler().cluster = cluster
         if open_browser:
             Timer(
                 0.3, webbrowser.open, [f"http://{f'[{host}]' if ':' in host else host}:{port}"]

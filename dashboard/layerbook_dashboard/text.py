@@ -5,6 +5,7 @@ import re
 _WORDS = {
     "adam": "Adam",
     "adamw": "AdamW",
+    "muon": "Muon",
     "sgd": "SGD",
     "momentum": "SGD with momentum",
     "rmsprop": "RMSprop",

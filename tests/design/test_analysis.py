@@ -58,7 +58,11 @@ def test_a_loose_layer_is_a_warning_and_is_not_counted():
     assert analysis.trainable == analysis.program().parameters() == 15
 
 
-@given(st.sampled_from(sorted(gallery(None).keys() - {"blank"})), st.integers(1, 300), st.integers(1, 20))
+@given(
+    st.sampled_from(sorted(gallery(None).keys() - {"blank"})),
+    st.integers(1, 300),
+    st.integers(1, 20),
+)
 def test_ready_networks_fit_any_table(name, features, outputs):
     analysis = analyze(gallery(None)[name].network, Signature("regression", features, outputs))
     assert (analysis.errors, analysis.warnings, analysis.layers[-1].shape) == ([], [], (outputs,))

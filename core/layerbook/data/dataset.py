@@ -1,7 +1,7 @@
 """Data ready to train on: profiled, split into parts and encoded."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from string import punctuation
 
@@ -11,10 +11,12 @@ import pandas as pd
 from layerbook.data.checks.relatives import record_hashes
 from layerbook.data.columns import Columns, passes, reader_for
 from layerbook.data.encoding import Encoding, Floats, input_columns
+from layerbook.data.folds import Fold, Ties
 from layerbook.data.kinds.categories import label_key, relabelled
 from layerbook.data.profile import Profile, labelled_rows, taken
-from layerbook.data.split import PARTS, PartName, split_rows
+from layerbook.data.split import PARTS, PartName, split_rows, ties_of
 from layerbook.data.table import Rows, Table
+from layerbook.design.data import Data, Split
 from layerbook.errors import LayerbookError, Question, counted, listed, quoted
 from layerbook.program.encoding import Doubles
 
@@ -29,6 +31,7 @@ class Part:
     """This part's rows within `columns`."""
     lines: Rows
     """And where they are in their file."""
+    tied: Ties | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -49,6 +52,12 @@ class Part:
     @cached_property
     def truth(self) -> Rows | Doubles:
         return self.encoding.truth(self.columns, self.rows)
+
+    @property
+    def ties(self) -> Ties:
+        """The rows of a file of their own are taken to be independent."""
+        strata = self.truth if self.encoding.classes else np.zeros(len(self))
+        return self.tied or Ties(np.arange(len(self)), strata.astype(np.intp))
 
     def frame(self) -> pd.DataFrame:
         """The typed inputs, indexed by line."""
@@ -89,19 +98,28 @@ def check_roles(profile: Profile) -> None:
         raise LayerbookError(f"No column is left to learn from{': ' * bool(why)}{why}. {remedy}.")
 
 
-def split_and_encode(profile: Profile, tables: Mapping[str, Table]) -> Dataset:
+def without_own_files(split: Split, data: Data) -> Split:
+    """A part that comes from elsewhere takes none of the main file's rows."""
+    has_own = {"validation": data.validation_source, "test": data.test_source or data.test_columns}
+    return split.but(**{part: 0 for part, own in has_own.items() if own})
+
+
+def split_and_encode(
+    profile: Profile, tables: Mapping[str, Table], fold: Fold | None = None
+) -> Dataset:
     """`tables` holds the validation and test files, if any, by their field in `Data`."""
     data, review = profile.data, profile.review
     own_files = {part: field for part, field in OWN_FILES.items() if field in tables}
-    split = review.split.but(**dict.fromkeys(own_files, 0))
+    split = without_own_files(review.split, data)
     column = profile.usable[split.column] if split.column else None
-    assigned = split_rows(split, profile.usable[data.targets[0]], column, review.records)
+    ties = ties_of(split, profile.usable[data.targets[0]], column, review.records)
+    assigned = split_rows(split, ties, are_classes=profile.task == "classification", fold=fold)
     columns = profile.usable | input_columns(profile, profile.rows)
     series = data.series and data.series.but(lookback=None, scale=None, known_ahead=())
     encoding = Encoding.fit(profile, columns, np.flatnonzero(assigned == 0), series)
 
     lines = profile.table.lines[profile.rows]
-    found: dict[PartName, tuple[Columns, Rows, Rows]] = {}
+    found: dict[PartName, Part] = {}
     notes: list[str] = []
     for index, part in enumerate(PARTS):
         if part in own_files:
@@ -111,10 +129,10 @@ def split_and_encode(profile: Profile, tables: Mapping[str, Table]) -> Dataset:
             other, rows = taken(other, labelled), rows[labelled]
             if encoding.classes:
                 other, encoding = with_labels_matched(other, encoding, table.name, notes)
-            found[part] = (other, np.arange(len(rows)), table.lines[rows])
+            found[part] = Part(encoding, other, np.arange(len(rows)), table.lines[rows])
         elif len(rows := np.flatnonzero(assigned == index)):
-            found[part] = (columns, rows, lines[rows])
-    parts = {name: Part(encoding, *part) for name, part in found.items()}
+            found[part] = Part(encoding, columns, rows, lines[rows], tied=ties.take(rows))
+    parts = {name: replace(part, encoding=encoding) for name, part in found.items()}
     notes += [note for name in own_files for note in _overlap(parts["train"], parts[name], name)]
     if encoding.classes:
         unseen = np.setdiff1d(np.arange(len(encoding.classes)), parts["train"].truth)

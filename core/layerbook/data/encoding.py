@@ -105,15 +105,18 @@ class Encoding(Value):
         return [name for encoder in self.inputs for name in encoder.feature_names()]
 
     def signature(self) -> Signature:
-        embeddings, position = [], 0
+        embeddings, flags, position = [], set[int](), 0
         for encoder in self.inputs:
             if isinstance(encoder, CategoryEncoder) and (embed := encoder.embedding()):
                 embeddings.append((position, embed))
-            position += len(encoder.feature_names())
+            start, position = position, position + len(encoder.feature_names())
+            flags.update(range(start, position) if encoder.encoding == "one_hot" else ())
         known = self.series.known_ahead if self.series else ()
         ahead = sum(len(x.feature_names()) for x in self.inputs if x.reader.name in known)
         targets = len(self.classes or self.targets)
-        return Signature(self.task, position, targets, tuple(embeddings), self.series, ahead)
+        return Signature(
+            self.task, position, targets, tuple(embeddings), self.series, ahead, frozenset(flags)
+        )
 
     def clock_for(self, columns: Columns) -> Clock:
         """Another file may come without the time column. Its rows are then taken in order."""

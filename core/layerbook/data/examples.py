@@ -34,9 +34,11 @@ class Examples:
     windows: NDArray[np.int32] | None = None
     """For each: its first step, and the places in it where counting starts and stops."""
     cut: Cut | None = None
+    chosen: NDArray[Any] | None = None
+    """The examples that count, where not all do."""
 
     def __len__(self) -> int:
-        return len(self.features if self.windows is None else self.windows)
+        return len(next(x for x in (self.chosen, self.windows, self.features) if x is not None))
 
     @property
     def steps(self) -> int:
@@ -45,10 +47,14 @@ class Examples:
             return self.cut.length
         return self.features.shape[1] if self.features.ndim > 2 else 1
 
+    def among(self, rows: NDArray[Any]) -> Self:
+        return replace(self, chosen=rows)
+
     def sample(self, most: int) -> Batch:
         """Evenly spread examples."""
         count = min(len(self), max(most, 1))
         rows = np.arange(count) * len(self) // count
+        rows = rows if self.chosen is None else self.chosen[rows]
         return drawn(self.cut, self.features, self.wanted, self.windows, rows, np)
 
     @classmethod

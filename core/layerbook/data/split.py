@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from layerbook.data.folds import UNPLACED, Fold, Ties
 from layerbook.data.kinds.column import Typed
 from layerbook.data.table import Rows
 from layerbook.design.data import Split
@@ -14,7 +15,6 @@ from layerbook.errors import LayerbookError, counted
 PartName = Literal["train", "validation", "test"]
 PARTS: tuple[PartName, ...] = ("train", "validation", "test")
 PART_WORDS: dict[PartName, str] = {"train": "training", "validation": "validation", "test": "test"}
-UNPLACED = -1
 
 
 def part_sizes(rows: int, split: Split) -> Rows:
@@ -24,20 +24,27 @@ def part_sizes(rows: int, split: Split) -> Rows:
     return np.array([train, validation, rows - train - validation])
 
 
-def split_rows(
+def ties_of(
     split: Split, target: Typed, column: Typed | None = None, records: Rows | None = None
-) -> Rows:
-    """Each row's part, as an index into PARTS. Rows that share a record stay together."""
-    rows = len(target.values)
-    sizes = part_sizes(rows, split)
-    random = np.random.default_rng(split.seed)
+) -> Ties:
+    """Rows that share a record, a group or a moment stay together."""
     if split.method == "time" and column:
-        parts = _in_time_order(column, sizes, str(split.column))
+        return Ties(_earlier_rows(column, str(split.column)), _strata(target), in_time=True)
+    if split.method == "group" and column:
+        records = _joined(pd.factorize(column.values)[0], records)
+    return Ties(np.arange(len(target.values)) if records is None else records, _strata(target))
+
+
+def split_rows(split: Split, ties: Ties, *, are_classes: bool, fold: Fold | None = None) -> Rows:
+    """Each row's part, as an index into PARTS."""
+    rows = len(ties.units)
+    sizes = part_sizes(rows, split)
+    if ties.in_time:
+        parts = np.searchsorted(np.cumsum(sizes), ties.units, side="right")
     else:
-        groups = records
-        if split.method == "group" and column:
-            groups = _joined(pd.factorize(column.values)[0], records)
-        parts = _stratified(_strata(target), groups, sizes, random, target.kind == "category")
+        groups = ties.units if np.bincount(ties.units).max() > 1 else None
+        random = np.random.default_rng(split.seed)
+        parts = _stratified(ties.strata, groups, sizes, random, are_classes)
     counts = np.bincount(parts, minlength=len(PARTS))
     if counts[0] < 2 or (split.method != "stratified" and not counts[sizes > 0].all()):
         what = "rows" if split.method == "stratified" else f"different values of '{split.column}'"
@@ -45,6 +52,9 @@ def split_rows(
             f"There are too few {what} to split {counted(rows, 'row')} in this way. "
             "Lower the validation and test shares, or use more data."
         )
+    if fold:
+        pool, parts = np.flatnonzero(parts < 2), np.full(rows, UNPLACED)
+        parts[pool] = fold.parts(ties.take(pool).places(split.seed), forward=ties.in_time)
     return parts
 
 
@@ -56,7 +66,7 @@ def _strata(target: Typed) -> Rows:
     return np.searchsorted(np.quantile(values, np.arange(1, count) / count), values)
 
 
-def _in_time_order(column: Typed, sizes: Rows, name: str) -> Rows:
+def _earlier_rows(column: Typed, name: str) -> Rows:
     times = column.values.to_numpy() if column.kind == "date" else column.numbers()
     if times is None or column.missing:
         raise LayerbookError(
@@ -64,8 +74,7 @@ def _in_time_order(column: Typed, sizes: Rows, name: str) -> Rows:
             "Choose another column, or filter out the rows without one."
         )
     # Rows of one moment all go where the first of them goes.
-    earlier = np.searchsorted(np.sort(times), times)
-    return np.searchsorted(np.cumsum(sizes), earlier, side="right")
+    return np.searchsorted(np.sort(times), times)
 
 
 def _joined(groups: Rows, records: Rows | None) -> Rows:

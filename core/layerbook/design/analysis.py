@@ -94,7 +94,7 @@ def analyze(network: Network, signature: Signature) -> Analysis:
     analysis = Analysis()
     lowering = Lowering(signature)
     frame = Frame(lowering, signature)
-    results = dict(frame.sources)
+    results, lowering.source = dict(frame.sources), frame.sources[INPUT]
     sources = network.sources()
     layers = {layer.name: layer for layer in network.layers}
     for name in _running_order(sources, analysis):

@@ -5,14 +5,16 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from layerbook.design.baselines import BASELINES, BaselineName
 from layerbook.design.data import Data, Source
-from layerbook.design.gallery import ready_network
+from layerbook.design.gallery import gallery, ready_network
 from layerbook.design.network import Network
 from layerbook.design.training import Training
 from layerbook.errors import unknown
 from layerbook.files import read_file, shipped
 from layerbook.values import Value
 
+AUTO = "auto"
 BUNDLED = "sklearn:"
 """Begins the name of a data set that scikit-learn ships, such as `sklearn:iris`."""
 
@@ -23,6 +25,8 @@ class Experiment(Value):
     data: Data
     network: Network | None = None
     """A network, a list of layers or a ready network's name. None, or `auto`, leaves the choice."""
+    baseline: BaselineName | None = None
+    """A simple model to fit in place of the network."""
     training: Training = Training()
     seed: int = Field(0, ge=0, lt=2**31)
     """Decides the starting weights, the order of the rows and the dropout."""
@@ -34,7 +38,7 @@ class Experiment(Value):
     def _from_gallery_or_list(cls, given: Any, known: ValidationInfo) -> Any:
         if isinstance(given, str):
             series = known.data["data"].series if "data" in known.data else None
-            return None if given == "auto" else ready_network(given, series)
+            return None if given == AUTO else ready_network(given, series)
         return {"layers": given} if isinstance(given, list | tuple) else given
 
     @classmethod
@@ -49,9 +53,11 @@ class Experiment(Value):
 
         return experiment.but(data=experiment.data.with_sources(located))
 
-    def fixed_network(self) -> Network | None:
-        """None where candidates are tried on the validation rows, as `auto` does for a series."""
-        return self.network or (None if self.data.series else ready_network("mlp"))
+    def model_title(self) -> str:
+        if self.baseline or not self.network:
+            return BASELINES[self.baseline] if self.baseline else AUTO
+        ready = (x.title for x in gallery(self.data.series).values() if x.network == self.network)
+        return next(ready, "Your network")
 
     def reseeded(self, seed: int) -> Self:
         """With another split as well as other starting weights."""

@@ -14,6 +14,7 @@ from layerbook.design.layers import (
     GlobalPool,
     InverseNorm,
     MaxPool,
+    NumberEmbedding,
     Reshape,
 )
 from layerbook.design.signature import Signature
@@ -33,6 +34,8 @@ class Library:
     def suited_to(cls, signature: Signature) -> Self:
         """Without the layers that could only be errors."""
         unsuited: list[Kind] = [InverseNorm] if signature.task == "classification" else []
+        if signature.series:
+            unsuited.append(NumberEmbedding)
         if signature.per_step:
             unsuited += [MaxPool, AveragePool, GlobalPool, Flatten, Reshape]
         is_causal = signature.per_step or signature.forecast

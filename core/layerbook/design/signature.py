@@ -25,6 +25,13 @@ class Signature:
     """With nothing left to choose. A sequence's length is its `lookback`."""
     ahead: int = 0
     """How many of the features are known ahead."""
+    flags: frozenset[int] = frozenset()
+    """The positions of one-hot features."""
+
+    def numbers(self) -> tuple[int, ...]:
+        """The positions of the features that are neither flags nor codes."""
+        others = self.flags | dict(self.embeddings).keys()
+        return tuple(place for place in range(self.features) if place not in others)
 
     @property
     def per_step(self) -> bool:

@@ -10,8 +10,9 @@ from layerbook.errors import LayerbookError
 from layerbook.values import Value
 
 Loss = Literal["cross_entropy", "squared_probability", "mse", "mae", "huber"]
-Optimizer = Literal["adamw", "adam", "sgd", "momentum", "rmsprop"]
+Optimizer = Literal["adamw", "muon", "adam", "sgd", "momentum", "rmsprop"]
 
+LONGEST_BUDGET = 86_400
 LOSSES: dict[Task, tuple[Loss, ...]] = {
     "classification": ("cross_entropy", "squared_probability"),
     "regression": ("mse", "mae", "huber"),
@@ -34,7 +35,7 @@ class Training(Value):
     schedule: Literal["cosine", "constant", "step", "exponential"] = "cosine"
     """How the learning rate falls. Cosine also warms up; step divides by 10 twice."""
     weight_decay: float = Field(0.01, ge=0, le=100)
-    """AdamW's pull of the weights towards zero."""
+    """AdamW's and Muon's pull of the weights towards zero."""
     momentum: float = Field(0.9, ge=0, le=0.999)
     """How much of the last update SGD with momentum keeps."""
     clip_norm: float | None = Field(None, gt=0, title="Gradient clipping")
@@ -46,14 +47,17 @@ class Training(Value):
     """Use the weights with the lowest validation loss, not the last ones."""
     shuffle: bool = Field(True, title="Shuffle each epoch")
     """Visit the training rows in a new order each epoch."""
+    members: int = Field(1, ge=1, le=64, title="Ensemble size")
+    """Networks whose outputs are averaged. Each leaves out its own fold of the training rows, and
+    these folds choose the best epoch and calibrate the probabilities."""
     window: int | None = Field(None, ge=2, le=65_536, title="Window length")
     """The steps in each piece of a series that is trained on."""
     stride: int | None = Field(None, ge=1, le=1_000_000, title="Window stride")
     """The steps from one window's start to the next's."""
     refit: bool = Field(False, title="Refit with the validation rows")
     """Afterwards, train on with the validation rows too. Their score is the one from before."""
-    budget: float | None = Field(None, gt=0, le=86_400, title="Time budget (s)")
-    """The time in which the automatic network of a series is chosen. It ends any other run."""
+    budget: float | None = Field(None, gt=0, le=LONGEST_BUDGET, title="Time budget (s)")
+    """The time that the automatic network may take. It ends any other run."""
     device: Literal["auto", "cpu", "gpu"] = "auto"
     """Automatic uses a GPU where there is one and the job is large enough to gain."""
 

@@ -1,6 +1,6 @@
 """A model's answers and scores on every part of a data set."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,16 @@ from layerbook.data.dataset import Dataset, Part
 from layerbook.data.encoding import Floats
 from layerbook.data.series.part import SeriesPart
 from layerbook.data.split import PartName
+from layerbook.design.baselines import suitable_baselines
 from layerbook.errors import LayerbookError
-from layerbook.evaluation.baselines import baselines
+from layerbook.evaluation import baselines
 from layerbook.evaluation.scores import Scores, class_scores, number_scores
+from layerbook.evaluation.thresholds import sweep
 from layerbook.model.model import Model
 from layerbook.model.series import BAND, scored_outputs
 from layerbook.program.encoding import Doubles
 
-NETWORK, ONE_STEP = "network", "network, one step ahead"
+ONE_STEP = "{}, one step ahead"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,7 @@ class Evaluation:
             {"part": part, "rows": len(self.answers[part]), "model": model, **scores}
             for part in reversed(self.scores)
             for model, scores in {
-                NETWORK: self.scores[part],
+                self.model.title: self.scores[part],
                 **self.rival_scores(part),
                 "trivial baseline": self.baseline[part],
             }.items()
@@ -60,7 +62,9 @@ class Evaluation:
                 rows.truth[:, [i]].astype(np.float64), answers[:, [i]], with_fit=_fits(rows)
             )
             for i, target in enumerate(self.model.encoding.target_names)
-            for model, answers in ({NETWORK: self.answers[part]} | self.rivals[part]).items()
+            for model, answers in (
+                {self.model.title: self.answers[part]} | self.rivals[part]
+            ).items()
         ]
         frame = pd.DataFrame(scores).set_index("target")
         return frame if self.rivals[part] else frame.drop(columns="model")
@@ -70,7 +74,7 @@ class Evaluation:
         rows, names = self.dataset.parts[part], self.model.encoding.target_names
         assert isinstance(rows, SeriesPart)
         index = names.index(target) if target else 0
-        models = {NETWORK: self.answers[part]} | self.rivals[part]
+        models = {self.model.title: self.answers[part]} | self.rivals[part]
         squares = {name: (x[:, index] - rows.truth[:, index]) ** 2 for name, x in models.items()}
         ahead = pd.Series(np.nonzero(rows.is_scored)[1] + 1, name="steps ahead")
         return pd.DataFrame(squares).groupby(ahead).mean() ** 0.5
@@ -78,11 +82,21 @@ class Evaluation:
     def coverage(self, part: PartName) -> float | None:
         """The share of a forecast's true values that lie within its 90% band."""
         rows = self.dataset.parts[part]
-        if not (self.model.spreads and isinstance(rows, SeriesPart)):
+        if not (self.model.decision.spreads and isinstance(rows, SeriesPart)):
             return None
         errors = np.abs(self.outputs[part] - rows.encoding.wanted_outputs(rows.truth))
-        spreads = np.array(self.model.spreads)[np.nonzero(rows.is_scored)[1]]
+        spreads = np.array(self.model.decision.spreads)[np.nonzero(rows.is_scored)[1]]
         return float(np.mean(errors <= BAND * spreads))
+
+    def class_of_interest(self) -> str:
+        """The rarest in training, and of equals the last."""
+        shares = baselines.trivial_answer([self.dataset.parts["train"]])
+        return self.model.encoding.classes[::-1][np.where(shares, shares, 1)[::-1].argmin()]
+
+    def sweep(self, part: PartName, label: str) -> pd.DataFrame:
+        """Recall, false alarms and precision for one class against the rest, by threshold."""
+        index = self.model.encoding.classes.index(label)
+        return sweep(self.dataset.parts[part].truth == index, self.answers[part][:, index])
 
     def confusion(self, part: PartName) -> pd.DataFrame:
         """True classes down, predicted ones across."""
@@ -113,31 +127,34 @@ def evaluate(model: Model, dataset: Dataset) -> Evaluation:
         raise LayerbookError(
             "This model was trained on other data or another split. Evaluate it on its own data."
         )
-    train, earlier = dataset.parts["train"], model
-    simple = simple_earlier = baselines(model, dataset, [train])
+    train, earlier = dataset.parts["train"], model.validated()
+    simple = simple_earlier = _rivals(model, [train])
     if model.before_refit:
-        earlier = replace(model, weights=model.before_refit)
-        simple = baselines(model, dataset, train.joined(dataset.parts["validation"]))
+        simple = _rivals(model, train.joined(dataset.parts["validation"]))
     evaluation = Evaluation(model, dataset, {}, {}, {}, {}, {})
-    trivial = _trivial_answer(dataset)
+    trivial = baselines.trivial_answer([train])
     for name, part in dataset.parts.items():
         scored, rivals = (earlier, simple_earlier) if name == "validation" else (model, simple)
         outputs = evaluation.outputs[name] = scored.outputs_for(part)
         answers = evaluation.answers[name] = scored.answers(outputs)
         evaluation.scores[name] = part_scores(part, answers)
         evaluation.baseline[name] = part_scores(part, np.broadcast_to(trivial, answers.shape))
-        evaluation.rivals[name] = {rival: answer(part) for rival, answer in rivals.items()}
+        evaluation.rivals[name] = {key: x.answers(x.outputs_for(part)) for key, x in rivals.items()}
         if model.program.fed_back and isinstance(part, SeriesPart):
             one_step = scored_outputs(scored, part, one_step=True)
-            evaluation.rivals[name][ONE_STEP] = scored.answers(one_step)
+            evaluation.rivals[name][ONE_STEP.format(model.title)] = scored.answers(one_step)
     return evaluation
 
 
-def _trivial_answer(dataset: Dataset) -> Doubles:
-    truth, classes = dataset.parts["train"].truth, dataset.encoding.classes
-    if classes:
-        return np.bincount(truth.astype(np.intp), minlength=len(classes)) / len(truth)
-    return np.asarray(truth.mean(axis=0))
+def _rivals(model: Model, training: list[Part]) -> dict[str, Model]:
+    """A series' simple models, fitted on the parts that the model learned from."""
+    series = model.encoding.series
+    names = suitable_baselines(series) if series and not model.baseline else []
+    return {
+        name.replace("_", " "): baselines.fitted(name, training, model.program)
+        for name in ("linear", "last_value", "last_season")
+        if name in names
+    }
 
 
 def _fits(part: Part) -> bool:

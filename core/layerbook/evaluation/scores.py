@@ -13,10 +13,16 @@ def class_scores(truth: Rows, probabilities: Doubles) -> Scores:
     right = probabilities.argmax(axis=1) == truth
     counts = np.bincount(truth)
     recalls = np.bincount(truth, right)[counts > 0] / counts[counts > 0]
-    of_truth = np.maximum(probabilities[np.arange(len(truth)), truth], np.finfo(np.float64).eps)
     return defined(
-        accuracy=right.mean(), balanced_accuracy=recalls.mean(), log_loss=-np.log(of_truth).mean()
+        accuracy=right.mean(),
+        balanced_accuracy=recalls.mean(),
+        log_loss=log_losses(truth, probabilities).mean(),
     )
+
+
+def log_losses(truth: Rows, probabilities: Doubles) -> Doubles:
+    of_truth = probabilities[np.arange(len(truth)), truth]
+    return -np.log(np.maximum(of_truth, np.finfo(np.float64).eps))
 
 
 def number_scores(truth: Doubles, predictions: Doubles, *, with_fit: bool = False) -> Scores:

@@ -1,6 +1,7 @@
 """One program from raw values to answers, for all exporters.
 
-The encoding is joined on, dropout is dropped and batch normalisation is folded away.
+The encoding is joined on, dropout is dropped and batch normalisation is folded away. An ensemble's
+members are laid side by side, and their outputs averaged.
 """
 
 from collections import Counter
@@ -11,6 +12,7 @@ import numpy as np
 from layerbook.data.columns import ColumnReader
 from layerbook.data.encoders import AnyEncoder, DateEncoder, NumberEncoder
 from layerbook.data.encoding import Encoding
+from layerbook.errors import LayerbookError
 from layerbook.model.model import Model
 from layerbook.program import fixed, learned
 from layerbook.program.encoding import Blank, EncodingPrimitive, Exp, Fill, Log, Scale
@@ -33,6 +35,10 @@ class Frozen:
 
 
 def freeze(model: Model) -> Frozen:
+    if model.program.has_trees():
+        raise LayerbookError(
+            f"A {model.title} model is made of trees, which do not export. Choose a network."
+        )
     encoding, signature = model.encoding, model.encoding.signature()
     builder = Builder(per_step=signature.per_step, fed_back=signature.fed_back)
     steps = signature.input_shape[:-1]
@@ -40,15 +46,29 @@ def freeze(model: Model) -> Frozen:
     if signature.fed_back or signature.forecast:
         columns += [_past_target(builder, steps, encoding, n) for n in range(signature.targets)]
     builder.layer = INPUT
-    names = {INPUT: builder.add(fixed.Concatenate(), *columns)}
-    weights: Weights = {}
-    readers = Counter(name for step in model.program.steps for name in step.inputs)
+    encoded, weights = builder.add(fixed.Concatenate(), *columns), Weights()
+    members = model.program.shared_out(model.weights)
+    outputs = [_network(builder, model.program, own, encoded, weights) for own in members]
+    builder.layer = "answer"
+    output = builder.add(fixed.Add(), *outputs) if outputs[1:] else outputs[0]
+    if (divisor := len(members) * model.decision.temperature) != 1:
+        output = builder.add(Scale(factor=(1 / divisor,), offset=(0,)), output)
+    answer = builder.add(model.encoding.restore or fixed.Activate(function="softmax"), output)
+    if encoding.takes_logarithms:
+        answer = builder.add(Exp(), answer)
+    return Frozen(builder.program(answer), weights, encoded, output)
+
+
+def _network(builder: Builder, program: Program, given: Weights, x: str, weights: Weights) -> str:
+    """Adds one member's steps, and its arrays to `weights`."""
+    names = {INPUT: x}
+    readers = Counter(name for step in program.steps for name in step.inputs)
     # A step's output may be changed in place only if nothing else reads it.
     private: set[str] = set()
-    for step, shapes in model.program.with_input_shapes():
+    for step, shapes in program.with_input_shapes():
         builder.layer = step.layer
         inputs = [names[name] for name in step.inputs]
-        own = {x: model.weights[f"{step.name}/{x}"] for x in step.primitive.weights(*shapes)}
+        own = {key: given[f"{step.name}/{key}"] for key in step.primitive.weights(*shapes)}
         if isinstance(step.primitive, fixed.Drop):
             names[step.name] = inputs[0]
         elif "variance" in own:
@@ -59,12 +79,7 @@ def freeze(model: Model) -> Frozen:
             weights |= {f"{name}/{key}": array for key, array in own.items()}
             if "kernel" in own and readers[step.name] == 1:
                 private.add(step.name)
-    output = names[model.program.output]
-    builder.layer = "answer"
-    answer = builder.add(model.encoding.restore or fixed.Activate(function="softmax"), output)
-    if encoding.takes_logarithms:
-        answer = builder.add(Exp(), answer)
-    return Frozen(builder.program(answer), weights, names[INPUT], output)
+    return names[program.output]
 
 
 def _encoded(builder: Builder, steps: Shape, encoder: AnyEncoder) -> str:

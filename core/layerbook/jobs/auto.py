@@ -36,10 +36,6 @@ CLOSING_SHARE = 0.08
 """Of the budget, kept for the evaluation."""
 
 
-def job_for(experiment: Experiment, dataset: Dataset) -> "Fit | Auto":
-    return (Fit if experiment.fixed_network() else Auto)(experiment, dataset)
-
-
 @dataclass(frozen=True)
 class _Tried:
     candidate: Candidate

@@ -15,14 +15,17 @@ from layerbook.design.analysis import analyze
 from layerbook.design.experiment import Experiment
 from layerbook.design.training import Training
 from layerbook.evaluation.evaluation import Evaluation, evaluate
-from layerbook.evaluation.scores import defined
-from layerbook.jobs.result import Result, Seconds, Summary
-from layerbook.model.file import Spreads
+from layerbook.jobs import bagging
+from layerbook.jobs.result import Result, Seconds, Summary, summarized
+from layerbook.model.file import Decision
 from layerbook.model.model import Model
+from layerbook.program.program import Program
 from layerbook.training import forward
 from layerbook.training.least_squares import start_of
 from layerbook.training.progress import Checkpoint, Progress, Report
-from layerbook.training.trainer import Outcome, Trainer
+from layerbook.training.trainer import Lesson, Outcome, Trainer
+from layerbook.training.warping import fitted_warps
+from layerbook.training.watching import samples
 from layerbook.training.weights import Start
 
 REFIT_EPOCHS, REFIT_RATE = 0.3, 0.3
@@ -34,24 +37,49 @@ class Fit:
 
     def __init__(self, experiment: Experiment, dataset: Dataset) -> None:
         started = perf_counter()
-        network, train = experiment.fixed_network(), dataset.parts["train"]
+        network, train = experiment.network, dataset.parts["train"]
         assert network
-        self.program = analyze(network, dataset.encoding.signature()).program()
-        training = planned(experiment.training, self.program, train)
-        self.experiment = experiment.but(network=network, training=training)
+        program = analyze(network, dataset.encoding.signature()).program()
+        training = planned(experiment.training, program, train)
+        self.program = program.but(members=training.members) if training.members > 1 else program
+        self.experiment = experiment.but(training=training)
         self.dataset, self.validation = dataset, dataset.parts.get("validation")
-        learned = examples(train, self.program, training)
-        self.start = start_of(
-            self.program, experiment.seed, partial(to_solve, [train], self.program, training)
+        learned = examples(train, program, training)
+        self._held = (
+            bagging.held_out_rows(train, training.members, experiment.seed)
+            if training.members > 1
+            else []
         )
-        self._watched = watched(
-            list(filter(None, [train, self.validation])), self.program, training
-        )
-        self.trainer = self._trainer(training, self.start, learned)
+        self._lessons = self._planned_lessons(program, learned)
+        self.trainer = self._trainer(training, learned, self._lessons)
         self.compile_seconds = perf_counter() - started
 
+    def _planned_lessons(self, program: Program, learned: Examples) -> list[Lesson]:
+        """A lone network watches the validation rows, and an ensemble's member its own fold."""
+        training, train, seed = (
+            self.experiment.training,
+            self.dataset.parts["train"],
+            self.experiment.seed,
+        )
+        warps, rows = fitted_warps(program, learned.features), np.arange(len(learned))
+
+        def start(seed: int) -> Start:
+            drawn = start_of(program, seed, partial(to_solve, [train], program, training))
+            return replace(drawn, weights=drawn.weights | warps)
+
+        if not self._held:
+            parts = watched(list(filter(None, [train, self.validation])), program, training)
+            return [Lesson(seed, start(seed), rows, samples(parts))]
+        most, lessons = len(rows) - min(map(len, self._held)), []
+        for member, held in enumerate(self._held):
+            own, own_seed = np.delete(rows, held), seed + member * 2**31
+            shown = samples([learned.among(own), learned.among(held)], training.members)
+            lessons.append(Lesson(own_seed, start(own_seed), np.resize(own, most), shown))
+        return lessons
+
     def compile_scoring(self) -> None:
-        model, train = self._model(self.start), self.dataset.parts["train"]
+        start, train = self._lessons[0].start, self.dataset.parts["train"]
+        model = Model(self.dataset.encoding, self.program.but(members=1), start.weights)
         if isinstance(train, SeriesPart):
             outputs = evaluate(model, self.dataset).outputs["train"][:1]
         else:
@@ -76,25 +104,29 @@ class Fit:
 
     def finished(self, outcome: Outcome, report: Report | None, *, refit: bool = True) -> Result:
         """Refitted if that is asked for, and evaluated."""
-        model = self._model(outcome)
-        model = replace(model, spreads=self._spreads(model))
+        model, training = self._model(outcome), self.experiment.training
         seconds = outcome.checkpoint.progress.seconds
-        if refit and self.experiment.training.refit and outcome.ending in ("finished", "early"):
+        # Class weights ask for probabilities that are not the true ones.
+        if self._held and model.encoding.classes and training.class_weights == "none":
+            found = bagging.temperature(self.program, model.weights, self.dataset, self._held)
+            model = replace(model, decision=Decision(temperature=found))
+        if refit and training.refit and outcome.ending in ("finished", "early"):
             refitted = self._refitted(outcome, report)
             seconds += refitted.checkpoint.progress.seconds if refitted else 0
             if refitted and refitted.ending == "finished":
-                model = replace(model, weights=refitted.weights, before_refit=model.weights)
-        evaluation = evaluate(model, self.dataset)
+                model = replace(model, weights=refitted.weights).refitted_from(model)
+        evaluation = evaluate(model.with_spreads(self.validation), self.dataset)
         summary = self._summary(outcome, evaluation, seconds)
         return Result(self.experiment, evaluation, outcome.checkpoint, summary)
 
-    def _model(self, holder: Outcome | Start) -> Model:
-        return Model(self.dataset.encoding, self.program, holder.weights)
+    def _model(self, outcome: Outcome) -> Model:
+        return Model(self.dataset.encoding, self.program, outcome.weights)
 
-    def _trainer(self, training: Training, start: Start, learned: Examples) -> Trainer:
-        restore, seed = self.dataset.encoding.restore, self.experiment.seed
-        scales = restore.factor if restore else (1,)
-        return Trainer(self.program, training, seed, start, learned, self._watched, scales)
+    def _trainer(self, training: Training, learned: Examples, lessons: list[Lesson]) -> Trainer:
+        restore = self.dataset.encoding.restore
+        return Trainer(
+            self.program, training, learned, lessons, restore.factor if restore else (1,)
+        )
 
     def _refitted(self, outcome: Outcome, report: Report | None) -> Outcome | None:
         """Going on from the validated weights keeps what was validated; a new start might not."""
@@ -113,48 +145,35 @@ class Fit:
         )
         # The curves stay those from before, since the validation rows are now being learned.
         shown = replace(outcome.checkpoint.progress, stage="Refitting with the validation rows")
-        trainer = self._trainer(training, replace(self.start, weights=outcome.weights), learned)
+        lessons = [
+            x._replace(start=replace(x.start, weights=weights), rows=np.arange(len(learned)))
+            for x, weights in zip(self._lessons, outcome.members, strict=True)
+        ]
+        started = perf_counter()
+        trainer = self._trainer(training, learned, lessons)
+        self.compile_seconds += perf_counter() - started
         return trainer.run(lambda _: report and report(shown))
-
-    def _spreads(self, model: Model) -> Spreads | None:
-        part = self.validation
-        if not isinstance(part, SeriesPart) or self.program.per_step:
-            return None
-        errors = np.zeros((*part.is_scored.shape, len(part.encoding.targets)))
-        errors[part.is_scored] = model.outputs_for(part) - part.encoding.wanted_outputs(part.truth)
-        squares = (errors**2).sum(axis=0) / np.maximum(part.is_scored.sum(axis=0), 1)[:, None]
-        # A later step is never taken for more certain than an earlier one.
-        spreads = np.maximum.accumulate(np.sqrt(squares))
-        return tuple(map(tuple, spreads.tolist())) if np.isfinite(spreads).all() else None
 
     def _loss(self, part: Part, outputs: np.ndarray) -> float:
         wanted = part.encoding.wanted_outputs(part.truth)
         losses = forward.losses(self.trainer.loss, outputs, wanted)
         if part.encoding.classes:
-            losses = losses * self.trainer.material.class_weights[wanted]
+            losses = losses * self.trainer.class_weights[wanted]
         return float(losses.mean(dtype=np.float64))
 
     def _summary(self, outcome: Outcome, evaluation: Evaluation, seconds: float) -> Summary:
-        progress, parts = outcome.checkpoint.progress, self.dataset.parts
-        summary = Summary(
-            task=self.dataset.encoding.task,
-            parameters=self.program.parameters(),
-            rows=self.dataset.sizes(),
-            metrics={
-                name: defined(loss=self._loss(part, evaluation.outputs[name]))
-                | evaluation.scores[name]
-                for name, part in parts.items()
-            },
-            baseline=evaluation.baseline,
-            rivals={name: scores for name in parts if (scores := evaluation.rival_scores(name))},
-            seconds=Seconds(compile=self.compile_seconds, train=seconds),
+        progress, times = (
+            outcome.checkpoint.progress,
+            Seconds(compile=self.compile_seconds, train=seconds),
+        )
+        summary = summarized(evaluation, times, self._loss).but(
             device=progress.device,
             epochs=progress.epoch,
+            members=self.program.members,
             kept_epoch=outcome.kept_epoch,
-            overfits_after=progress.history.overfits_after(),
-            refitted=evaluation.model.before_refit is not None,
+            # Members are meant to overfit a little: their mean does not.
+            overfits_after=None if self._held else progress.history.overfits_after(),
             ending=outcome.ending,
-            notes=tuple(self.dataset.notes()),
         )
         remarks = [summary.ending_in_words(), summary.overfitting_in_words()]
         return summary.but(notes=(*summary.notes, *filter(None, remarks)))

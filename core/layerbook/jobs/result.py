@@ -1,12 +1,18 @@
 """What a finished job hands back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
+from layerbook.data.dataset import Part
+from layerbook.data.encoding import Floats
 from layerbook.data.split import PartName
 from layerbook.design.data import Task
 from layerbook.design.experiment import Experiment
 from layerbook.evaluation.evaluation import Evaluation
-from layerbook.evaluation.scores import Scores
+from layerbook.evaluation.scores import Scores, defined
+from layerbook.evaluation.standing import Standing
 from layerbook.model.model import Model
 from layerbook.training.progress import Checkpoint, Ending, History
 from layerbook.values import Value
@@ -38,12 +44,14 @@ class Summary(Value):
     rivals: dict[PartName, dict[str, Scores]]
     """A series' other baselines, by name."""
     seconds: Seconds
-    device: str
-    epochs: int
-    kept_epoch: int | None
-    overfits_after: int | None
+    device: str = "CPU"
+    epochs: int = 0
+    """0 for a baseline."""
+    members: int = 1
+    kept_epoch: int | None = None
+    overfits_after: int | None = None
     refitted: bool
-    ending: Ending
+    ending: Ending = "finished"
     trials: tuple[Trial, ...] = ()
     notes: tuple[str, ...]
 
@@ -58,11 +66,14 @@ class Summary(Value):
 
     def ending_in_words(self) -> str:
         refit = " It then learned from the validation rows too; their score is from before that."
-        return self._ending() + refit * self.refitted
+        ensemble = f" It is an ensemble of {self.members} networks." * (self.members > 1)
+        return self._ending() + refit * self.refitted + ensemble
 
     def _ending(self) -> str:
         endings: dict[Ending, str] = {
-            "finished": f"Trained for {self.epochs:,} epochs.",
+            "finished": f"Trained for {self.epochs:,} epochs."
+            if self.epochs
+            else "Fitted in one go.",
             "stopped": f"Stopped after {self.epochs:,} epochs.",
             "early": (
                 f"Stopped early after {self.epochs:,} epochs: the validation loss no longer fell."
@@ -80,6 +91,44 @@ class Summary(Value):
         )
 
 
+def summarized(
+    evaluation: Evaluation, seconds: Seconds, loss: Callable[[Part, Floats], float] | None = None
+) -> Summary:
+    """`loss` scores a part's outputs. Without it, that is cross-entropy or MSE."""
+    dataset, metrics = evaluation.dataset, {}
+    for name, part in dataset.parts.items():
+        scores, outputs = evaluation.scores[name], evaluation.outputs[name]
+        if loss:
+            own = defined(loss=loss(part, outputs))
+        elif dataset.encoding.classes:
+            own = {"loss": scores["log_loss"]}
+        else:
+            own = defined(loss=np.mean((outputs - part.encoding.wanted_outputs(part.truth)) ** 2))
+        metrics[name] = own | scores
+    return Summary(
+        task=dataset.encoding.task,
+        parameters=evaluation.model.program.parameters(),
+        rows=dataset.sizes(),
+        metrics=metrics,
+        baseline=evaluation.baseline,
+        rivals={name: scores for name in metrics if (scores := evaluation.rival_scores(name))},
+        seconds=seconds,
+        refitted=evaluation.model.before_refit is not None,
+        notes=tuple(dataset.notes()),
+    )
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A result without its data, as another process hands it back."""
+
+    experiment: Experiment
+    summary: Summary
+    model: bytes
+    checkpoint: Checkpoint
+    standings: tuple[Standing, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     experiment: Experiment
@@ -95,3 +144,8 @@ class Result:
     @property
     def history(self) -> History:
         return self.checkpoint.progress.history
+
+    def finished(self) -> Finished:
+        standings = tuple(filter(None, [Standing.of(self.evaluation)]))
+        model = self.model.to_bytes()
+        return Finished(self.experiment, self.summary, model, self.checkpoint, standings)

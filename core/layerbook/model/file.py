@@ -7,10 +7,12 @@ import zlib
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import PositiveFloat
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from layerbook.data.encoding import Encoding
+from layerbook.design.baselines import BaselineName
 from layerbook.errors import LayerbookError
 from layerbook.program.encoding import EncodingPrimitive
 from layerbook.program.primitive import ShapeError, Weights
@@ -23,27 +25,49 @@ MOST_BYTES = 1024**3
 _DESCRIPTION, _WEIGHTS = "model.json", "weights.safetensors"
 _BEFORE_REFIT = "before_refit.safetensors"
 
-Spreads = tuple[tuple[float, ...], ...]
+
+class Decision(Value):
+    """What stands between a program's outputs and the answers."""
+
+    temperature: PositiveFloat = 1
+    """Logits are divided by it, so that a probability of 80% comes true 8 times in 10."""
+    spreads: tuple[tuple[float, ...], ...] | None = None
+    """A forecast's RMSE on validation rows, standardised: steps ahead x targets."""
 
 
-class _Description(Value):
-    format: int
-    encoding: Encoding
+class Predictor(NamedTuple):
     program: Program
-    spreads: Spreads | None = None
+    weights: Weights
 
 
 class Contents(NamedTuple):
     encoding: Encoding
     program: Program
     weights: Weights
-    before_refit: Weights | None
-    spreads: Spreads | None
+    decision: Decision
+    baseline: BaselineName | None
+    before_refit: Predictor | None
+
+
+class _Description(Value):
+    format: int
+    encoding: Encoding
+    program: Program
+    decision: Decision
+    baseline: BaselineName | None
+    before_refit: Program | None
 
 
 def packed(contents: Contents) -> bytes:
-    encoding, program, weights, before_refit, spreads = contents
-    description = _Description(format=FORMAT, encoding=encoding, program=program, spreads=spreads)
+    encoding, program, weights, decision, baseline, earlier = contents
+    description = _Description(
+        format=FORMAT,
+        encoding=encoding,
+        program=program,
+        decision=decision,
+        baseline=baseline,
+        before_refit=earlier.program if earlier else None,
+    )
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         # A ZipInfo has a fixed date, so the same model gives the same bytes.
@@ -51,8 +75,8 @@ def packed(contents: Contents) -> bytes:
             zipfile.ZipInfo(_DESCRIPTION), description.model_dump_json(), zipfile.ZIP_DEFLATED
         )
         archive.writestr(zipfile.ZipInfo(_WEIGHTS), save(weights))
-        if before_refit:
-            archive.writestr(zipfile.ZipInfo(_BEFORE_REFIT), save(before_refit))
+        if earlier:
+            archive.writestr(zipfile.ZipInfo(_BEFORE_REFIT), save(earlier.weights))
     return content.getvalue()
 
 
@@ -69,12 +93,12 @@ def unpacked(content: bytes, name: str) -> Contents:
                 raise LayerbookError(
                     f"'{name}' was saved by a newer Layerbook. Upgrade to open it."
                 )
-            description = _Description.model_validate_json(text)
-            weights = load(archive.read(_WEIGHTS))
-            was_refitted = _BEFORE_REFIT in archive.namelist()
-            earlier = load(archive.read(_BEFORE_REFIT)) if was_refitted else None
-        encoding, program, spreads = description.encoding, description.program, description.spreads
-        is_whole = all(_fits(encoding, program, x) for x in (weights, earlier or weights))
+            facts = _Description.model_validate_json(text)
+            final, earlier = Predictor(facts.program, load(archive.read(_WEIGHTS))), None
+            if facts.before_refit:
+                earlier = Predictor(facts.before_refit, load(archive.read(_BEFORE_REFIT)))
+        encoding, spreads = facts.encoding, facts.decision.spreads
+        is_whole = _fits(encoding, *final) and _fits(encoding, *earlier or final)
         is_whole &= spreads is None or np.shape(spreads) == encoding.signature().output_shape
     except (
         *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SafetensorError),
@@ -83,18 +107,21 @@ def unpacked(content: bytes, name: str) -> Contents:
         raise damaged from error
     if not is_whole:
         raise damaged
-    return Contents(encoding, program, weights, earlier, spreads)
+    return Contents(encoding, *final, facts.decision, facts.baseline, earlier)
 
 
 def _fits(encoding: Encoding, program: Program, weights: Weights) -> bool:
     signature, shapes = encoding.signature(), program.shapes()
+    members = (program.members,) * (program.members > 1)
     expected = {
-        name: (weight.shape, np.dtype(np.float32)) for name, weight in program.weights().items()
+        name: (members + weight.shape, np.dtype(np.float32))
+        for name, weight in program.weights().items()
     }
     return (
         {name: (array.shape, array.dtype) for name, array in weights.items()} == expected
         and (shapes[INPUT], shapes[program.output])
         == (signature.input_shape, signature.output_shape)
         and (program.per_step, program.fed_back) == (signature.per_step, signature.fed_back)
+        and not (members and program.per_step)
         and not any(isinstance(step.primitive, EncodingPrimitive) for step in program.steps)
     )

@@ -1,6 +1,6 @@
 """The model: an encoding, a network's program and its weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -13,10 +13,11 @@ from layerbook.data.reading.reader import Readable, read
 from layerbook.data.reading.strays import TOO_MANY_FIELDS
 from layerbook.data.series.part import SeriesPart
 from layerbook.data.table import Table
+from layerbook.design.baselines import BASELINES, BaselineName
 from layerbook.errors import LayerbookError
 from layerbook.files import read_file, write_atomically
 from layerbook.model import series
-from layerbook.model.file import Contents, Spreads, packed, unpacked
+from layerbook.model.file import Contents, Decision, Predictor, packed, unpacked
 from layerbook.model.flags import WARNING, unlike_training
 from layerbook.program.encoding import Doubles
 from layerbook.program.primitive import Weights
@@ -28,10 +29,29 @@ class Model:
     encoding: Encoding
     program: Program
     weights: Weights
-    before_refit: Weights | None = None
-    """The weights that had not seen the validation rows, which alone may be scored on them."""
-    spreads: Spreads | None = None
-    """A forecast's RMSE on validation rows, standardised: steps ahead x targets."""
+    decision: Decision = field(default_factory=Decision)
+    baseline: BaselineName | None = None
+    """None for a network."""
+    before_refit: Predictor | None = None
+    """What had not seen the validation rows, and alone may be scored on them."""
+
+    @property
+    def title(self) -> str:
+        return BASELINES[self.baseline] if self.baseline else "network"
+
+    def refitted_from(self, earlier: "Model") -> Self:
+        return replace(self, before_refit=Predictor(earlier.program, earlier.weights))
+
+    def validated(self) -> Self:
+        """As it was before any refit."""
+        program, weights = self.before_refit or (self.program, self.weights)
+        return replace(self, program=program, weights=weights, before_refit=None)
+
+    def with_spreads(self, validation: Part | None) -> Self:
+        if not isinstance(validation, SeriesPart) or self.program.per_step:
+            return self
+        spreads = series.spreads(self.validated(), validation)
+        return replace(self, decision=self.decision.but(spreads=spreads))
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -45,9 +65,7 @@ class Model:
         write_atomically(Path(path), self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        return packed(
-            Contents(self.encoding, self.program, self.weights, self.before_refit, self.spreads)
-        )
+        return packed(Contents._make(getattr(self, name) for name in Contents._fields))
 
     def predict(self, rows: Readable, *, by_position: bool = False) -> pd.DataFrame:
         """One row of answers for each row given, in order.
@@ -80,7 +98,8 @@ class Model:
         """The network's own: logits, or standardised values."""
         from layerbook.training import forward  # JAX takes a second to import
 
-        return forward.outputs(self.program, self.weights, features)
+        outputs = forward.outputs(self.program, self.weights, features)
+        return outputs / np.float32(self.decision.temperature)
 
     def outputs_for(self, part: Part) -> Floats:
         """For each of the part's rows, run as the model will be used."""
@@ -106,12 +125,15 @@ class Model:
         return frame
 
     def weight_tables(self) -> dict[str, pd.DataFrame]:
-        """The learned weights, with the names of the inputs and outputs where they apply."""
-        tables = {}
+        """The learned weights, with the names of the inputs and outputs where they apply.
+
+        Of an ensemble, these are the first member's. Trees have none.
+        """
+        tables, weights = {}, self.program.shared_out(self.weights)[0]
         outputs = list(self.encoding.classes) or self.encoding.target_names
         for step, shapes in self.program.with_input_shapes():
-            own = {x: self.weights[f"{step.name}/{x}"] for x in step.primitive.weights(*shapes)}
-            if not own:
+            own = {x: weights[f"{step.name}/{x}"] for x in step.primitive.weights(*shapes)}
+            if not own or step.primitive.op in ("trees", "warp", "waves"):
                 continue
             rows = [x.reshape(-1, x.shape[-1]) for x in own.values()]
             names = [
@@ -120,7 +142,7 @@ class Model:
                 for row in range(len(block))
             ]
             is_first = step.primitive.op == "linear" and step.inputs == ("input",)
-            if is_first and not self.program.fed_back:
+            if is_first and len(names) - 1 == len(self.encoding.feature_names()):
                 names[:-1] = self.encoding.feature_names()
             units = [f"unit {unit + 1}" for unit in range(rows[0].shape[1])]
             title = step.layer if step.layer not in tables else f"{step.layer} ({step.name})"

@@ -32,6 +32,15 @@ def scored_outputs(model: Model, part: SeriesPart, *, one_step: bool = False) ->
     return _run(model, part.track, begin, stop if one_step else start, stop)[part.rows]
 
 
+def spreads(model: Model, part: SeriesPart) -> list[list[float]] | None:
+    errors = np.zeros((*part.is_scored.shape, len(part.encoding.targets)))
+    errors[part.is_scored] = model.outputs_for(part) - part.encoding.wanted_outputs(part.truth)
+    squares = (errors**2).sum(axis=0) / np.maximum(part.is_scored.sum(axis=0), 1)[:, None]
+    # A later step is never taken for more certain than an earlier one.
+    growing = np.maximum.accumulate(np.sqrt(squares))
+    return list(growing.tolist()) if np.isfinite(growing).all() else None
+
+
 def predictions(model: Model, table: Table, by_position: bool) -> tuple[pd.DataFrame, pd.Series]:
     """Each row's answers and warnings. A recording's one answer stands on all its rows."""
     series = model.encoding.series
@@ -93,9 +102,9 @@ def forecast(model: Model, table: Table, by_position: bool) -> pd.DataFrame:
         return model.named(encoding.restored(values.reshape(len(steps), -1)))
 
     blocks = [in_units(outputs)]
-    if model.spreads:
+    if model.decision.spreads:
         for end, sign in (("low", -1), ("high", 1)):
-            bound = in_units(outputs + sign * BAND * np.array(model.spreads))
+            bound = in_units(outputs + sign * BAND * np.array(model.decision.spreads))
             blocks.append(bound.set_axis(bound.columns.str.replace("prediction", end, n=1), axis=1))
     warnings = unlike_training(encoding, track.columns, ("", np.zeros(len(track), bool)))
     if (latest := warnings.iloc[lasts].reset_index(drop=True)).str.len().any():

@@ -105,6 +105,18 @@ class Slice(Primitive):
         return (*inputs[0][:-1], self.stop - self.start)
 
 
+class Select(Primitive):
+    """Chosen places of the last axis."""
+
+    op: Literal["select"] = "select"
+    places: tuple[NonNegativeInt, ...]
+
+    def output_shape(self, *inputs: Shape) -> Shape:
+        if max(self.places) >= inputs[0][-1]:
+            raise ShapeError(f"reads past its input's {inputs[0][-1]} values.")
+        return (*inputs[0][:-1], len(self.places))
+
+
 class Add(Primitive):
     op: Literal["add"] = "add"
 

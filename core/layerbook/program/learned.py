@@ -3,7 +3,7 @@
 from math import prod
 from typing import Literal
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from layerbook.program.primitive import (
     Initializer,
@@ -141,3 +141,86 @@ class Embed(Primitive):
 
     def weights(self, *inputs: Shape) -> dict[str, Weight]:
         return {"table": Weight((self.levels, self.size), "small_normal")}
+
+
+class Warp(Primitive):
+    """Each feature through a rising broken line of its own, which is flat beyond its ends.
+
+    That is `start + sum(slopes * (clip(x, knots[:-1], knots[1:]) - knots[:-1]))`.
+    """
+
+    op: Literal["warp"] = "warp"
+    pieces: PositiveInt
+
+    def weights(self, *inputs: Shape) -> dict[str, Weight]:
+        (width,) = inputs[0]
+        shapes = {"knots": (self.pieces + 1, width), "slopes": (self.pieces, width)}
+        return {
+            x: Weight(shape, "zeros", False) for x, shape in (shapes | {"start": (width,)}).items()
+        }
+
+    def operations(self, *inputs: Shape) -> int:
+        return inputs[0][0] * self.pieces
+
+
+class Waves(Primitive):
+    """Each feature becomes `count` waves of learned frequency and phase, mixed down to `size`.
+
+    A wave is `8 t (1 - 2 |t|)`, where `t` is `x * frequency + phase` less its nearest whole number.
+    It is close to a sine, and several times cheaper.
+    """
+
+    op: Literal["waves"] = "waves"
+    count: PositiveInt
+    size: PositiveInt
+
+    def output_shape(self, *inputs: Shape) -> Shape:
+        (width,) = inputs[0]
+        return (width * self.size,)
+
+    def weights(self, *inputs: Shape) -> dict[str, Weight]:
+        shape = (inputs[0][0], self.count)
+        return {
+            "frequency": Weight(shape, "octaves"),
+            "phase": Weight(shape, "any_phase"),
+            "mix": Weight((*shape, self.size), "blend"),
+        }
+
+    def operations(self, *inputs: Shape) -> int:
+        return inputs[0][0] * self.count * (self.size + 4)
+
+
+class Trees(Primitive):
+    """Decision trees as plain node arrays. The leaves that a row reaches are summed.
+
+    A node's row of `splits` is its feature, its threshold and its two children. A row goes to the
+    first where its feature is at most the threshold, and a leaf is its own child. Where `shared`
+    is off, a leaf has one value, and the trees take turns to add to each output.
+    """
+
+    op: Literal["trees"] = "trees"
+    count: PositiveInt
+    nodes: int = Field(ge=1, le=2**24)
+    """Up to here, float32 holds every node's number."""
+    depth: int = Field(ge=0, le=1_000)
+    outputs: PositiveInt
+    shared: bool
+    least_probability: PositiveFloat | None = None
+    """Where the sums are probabilities, their logarithms are given, from this floor."""
+
+    def output_shape(self, *inputs: Shape) -> Shape:
+        if not self.shared and self.count % self.outputs:
+            raise ShapeError("needs as many trees for each output.")
+        return (self.outputs,)
+
+    def weights(self, *inputs: Shape) -> dict[str, Weight]:
+        shapes = {
+            "roots": (self.count,),
+            "splits": (self.nodes, 4),
+            "leaves": (self.nodes, self.outputs if self.shared else 1),
+            "bias": (self.outputs,),
+        }
+        return {name: Weight(shape, "zeros", name == "leaves") for name, shape in shapes.items()}
+
+    def operations(self, *inputs: Shape) -> int:
+        return self.count * self.depth

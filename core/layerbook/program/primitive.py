@@ -30,10 +30,15 @@ Initializer = Literal[
 ]
 
 
+_InnerInitializer = Literal[
+    "ones", "small_normal", "orthogonal", "open_forget_gate", "octaves", "any_phase", "blend"
+]
+
+
 @dataclass(frozen=True)
 class Weight:
     shape: Shape
-    initializer: Initializer | Literal["ones", "small_normal", "orthogonal", "open_forget_gate"]
+    initializer: Initializer | _InnerInitializer
     trainable: bool = True
 
     @property

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from layerbook.program import fixed, learned
 from layerbook.program.encoding import EncodingPrimitive
-from layerbook.program.primitive import Shape, Weight
+from layerbook.program.primitive import Shape, Weight, Weights
 from layerbook.values import Value
 
 INPUT = "input"
@@ -22,6 +22,9 @@ AnyPrimitive = Annotated[
     | learned.Recur
     | learned.Normalize
     | learned.Embed
+    | learned.Warp
+    | learned.Waves
+    | learned.Trees
     | fixed.Activate
     | fixed.Drop
     | fixed.Pool
@@ -29,6 +32,7 @@ AnyPrimitive = Annotated[
     | fixed.Pick
     | fixed.Reshape
     | fixed.Slice
+    | fixed.Select
     | fixed.Add
     | fixed.Subtract
     | fixed.Concatenate
@@ -57,6 +61,9 @@ class Program(Value):
     Where these are NaN, the program's own last outputs stand in.
     """
 
+    members: int = Field(1, ge=1, le=64)
+    """In an ensemble, every weight has a first axis of members, whose outputs are averaged."""
+
     def shapes(self) -> dict[str, Shape]:
         shapes = dict(self.inputs)
         for step in self.steps:
@@ -75,10 +82,12 @@ class Program(Value):
         }
 
     def parameters(self, *, trainable: bool = True) -> int:
-        return sum(w.size for w in self.weights().values() if w.trainable == trainable)
+        weights = self.weights().values()
+        return self.members * sum(w.size for w in weights if w.trainable == trainable)
 
     def operations(self) -> int:
-        return sum(step.primitive.operations(*x) for step, x in self.with_input_shapes())
+        each = sum(step.primitive.operations(*x) for step, x in self.with_input_shapes())
+        return self.members * each
 
     def states(self) -> dict[str, Shape]:
         """What a per-step program carries along. Its last outputs are under INPUT."""
@@ -96,6 +105,15 @@ class Program(Value):
     def recurs(self) -> bool:
         return any(isinstance(step.primitive, learned.Recur) for step in self.steps)
 
+    def shared_out(self, weights: Weights) -> list[Weights]:
+        """Each member's own."""
+        if self.members == 1:
+            return [weights]
+        return [{name: x[member] for name, x in weights.items()} for member in range(self.members)]
+
+    def has_trees(self) -> bool:
+        return any(isinstance(step.primitive, learned.Trees) for step in self.steps)
+
     def until(self, output: str) -> "Program":
         """The steps that `output` depends on."""
         needed = {output}
@@ -108,7 +126,7 @@ class Program(Value):
         return {s.name: s.primitive.rate for s in self.steps if isinstance(s.primitive, fixed.Drop)}
 
     def structure(self) -> "Program":
-        """The program without its labels and dropout rates, so that neither recompiles it."""
+        """One member without its labels and dropout rates, so that none of these recompiles it."""
         steps = tuple(
             Step(
                 name=step.name,
@@ -118,7 +136,7 @@ class Program(Value):
             )
             for step in self.steps
         )
-        return self.but(steps=steps)
+        return self.but(steps=steps, members=1)
 
 
 class Builder:

@@ -3,17 +3,16 @@
 from layerbook.data.series.part import SeriesPart
 from layerbook.data.split import PART_WORDS, PartName
 from layerbook.errors import counted, listed
-from layerbook.evaluation.baselines import LAST_SEASON, LAST_VALUE, LINEAR
 from layerbook.evaluation.evaluation import Evaluation
 from layerbook.evaluation.scores import accuracy_interval
 
 _RIVAL_WORDS = {
-    LINEAR: "a linear model",
-    LAST_VALUE: "repeating the last value",
-    LAST_SEASON: "repeating the last season",
+    "linear": "a linear model",
+    "last value": "repeating the last value",
+    "last season": "repeating the last season",
 }
 _CAVEATS: dict[PartName, str] = {
-    "train": " The network learned from these rows, so this says little about new ones.",
+    "train": " The model learned from these rows, so this says little about new ones.",
     "validation": " There are no test rows, and validation rows help to choose the weights.",
     "test": "",
 }
@@ -28,7 +27,7 @@ def verdict(evaluation: Evaluation) -> str:
     rivals = evaluation.rival_scores(part)
     if (accuracy := score.get("accuracy")) is not None:
         low, high = accuracy_interval(accuracy, count)
-        linear = f", and a linear model {rivals[LINEAR]['accuracy']:.1%}" if rivals else ""
+        linear = f", and a linear model {rivals['linear']['accuracy']:.1%}" if rivals else ""
         return (
             f"Right on {round(accuracy * count):,} of {rows} (accuracy {accuracy:.1%}; 95% "
             f"interval {100 * low:.0f} to {high:.0%}). Always guessing the commonest class gets "
@@ -55,7 +54,8 @@ def verdict(evaluation: Evaluation) -> str:
     )
     return (
         f"Typically off by {figure(score['rmse'])} {how} (RMSE{several}; MAE "
-        f"{figure(score['mae'])}{fit}). By the same measure: {others}.{_CAVEATS[part]}"
+        f"{figure(score['mae'])}{fit}). By the same measure: "
+        f"{others or 'always guessing the mean ' + figure(trivial['rmse'])}.{_CAVEATS[part]}"
     )
 
 

@@ -5,15 +5,18 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
+from layerbook.data.table import Rows
+
 PADDING = -1
 ROWS_IN_A_BLOCK = 8_192
 """Short epochs are shuffled many at a time, since one call for each would outlast training."""
 
 
 class Batches:
-    def __init__(self, rows: int, size: int, seed: int, *, shuffle: bool, even_out: bool) -> None:
+    def __init__(self, among: Rows, size: int, seed: int, *, shuffle: bool, even_out: bool) -> None:
         """`even_out` shares the rows of a very short last batch with the one before it."""
-        self.rows, self.size, self.seed, self.shuffle = rows, size, seed, shuffle
+        self.among, self.size, self.seed, self.shuffle = among, size, seed, shuffle
+        rows = len(among)
         self.per_epoch = ceil(rows / size)
         self._epochs_in_block = max(1, ROWS_IN_A_BLOCK // rows)
         self._slots = np.arange(rows)
@@ -34,7 +37,7 @@ class Batches:
 
     def _block(self, block: int) -> NDArray[np.int32]:
         if self._cached is None or self._cached[0] != block:
-            order = np.tile(np.arange(self.rows), (self._epochs_in_block, 1))
+            order = np.tile(self.among, (self._epochs_in_block, 1))
             if self.shuffle:
                 np.random.default_rng([self.seed, 1, block]).permuted(order, axis=1, out=order)
             slots = np.full((self._epochs_in_block, self.per_epoch * self.size), PADDING, np.int32)

@@ -1,6 +1,7 @@
 """Running a trained network on the CPU, in batches padded to a few sizes so that few compile."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,15 @@ SHORT_PIECE, LONG_PIECE = 64, 1_024
 def outputs(
     program: Program, weights: Weights, features: NDArray[np.float32]
 ) -> NDArray[np.float32]:
-    return _batched(_forward, program.structure(), [weights], [features])
+    total = reduce(np.add, each_members_outputs(program, weights, features))
+    return total / np.float32(program.members)
+
+
+def each_members_outputs(
+    program: Program, weights: Weights, features: NDArray[np.float32]
+) -> Iterator[NDArray[np.float32]]:
+    structure = program.structure()
+    return (_batched(_forward, structure, [own], [features]) for own in program.shared_out(weights))
 
 
 def along_runs(

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from layerbook.program.fixed import Activate, Pool
-from layerbook.program.learned import Convolution, Recur
+from layerbook.program.learned import Convolution, Recur, Trees
 
 
 def _taps(x: Array, size: int, stride: int, dilation: int = 1) -> list[Array]:
@@ -70,6 +70,39 @@ def pool(spec: Pool, x: Array) -> Array:
     return (
         reduce(jnp.maximum, taps) if spec.reduction == "max" else reduce(jnp.add, taps) / spec.size
     )
+
+
+def warp(x: Array, knots: Array, slopes: Array, start: Array) -> Array:
+    # Written out, the sum becomes one pass over the rows. XLA's reduction is several times slower.
+    rises = (
+        slope * (jnp.clip(x, low, high) - low)
+        for slope, low, high in zip(slopes, knots, knots[1:], strict=False)
+    )
+    return reduce(jnp.add, rises, start)
+
+
+def waves(x: Array, frequency: Array, phase: Array, mix: Array) -> Array:
+    turns = x.T[:, :, None] * frequency[:, None] + phase[:, None]
+    turns -= jnp.round(turns)
+    mixed = jnp.einsum("frw,fws->frs", 8 * turns * (1 - 2 * jnp.abs(turns)), mix)
+    return mixed.swapaxes(0, 1).reshape(len(x), -1)
+
+
+def descend(
+    spec: Trees, x: Array, roots: Array, splits: Array, leaves: Array, bias: Array
+) -> Array:
+    """All rows go down all trees at once, a level at a time."""
+    x = x.reshape(len(x), -1)
+
+    def down(_: Array, nodes: Array) -> Array:
+        feature, threshold, low, high = jnp.moveaxis(splits.take(nodes, 0, mode="clip"), -1, 0)
+        values = jnp.take_along_axis(x, feature.astype(jnp.int32), axis=1, mode="clip")
+        return jnp.where(values <= threshold, low, high).astype(jnp.int32)
+
+    nodes = jnp.broadcast_to(roots.astype(jnp.int32), (len(x), spec.count))
+    reached = leaves.take(jax.lax.fori_loop(0, spec.depth, down, nodes), 0, mode="clip")
+    sums = reached.reshape(len(x), -1, spec.outputs).sum(axis=1) + bias
+    return jnp.log(jnp.maximum(sums, spec.least_probability)) if spec.least_probability else sums
 
 
 def activate(spec: Activate, x: Array) -> Array:

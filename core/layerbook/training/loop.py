@@ -93,7 +93,9 @@ class Loop:
         self.recipe, self.material, self.settings = recipe, material, settings
         self.parameters = Packing.of(recipe.program, trainable=True)
         self.statistics = Packing.of(recipe.program, trainable=False)
-        self.optimizer = direction(recipe.optimizer, recipe.clips, settings.strengths)
+        self.optimizer = direction(
+            recipe.optimizer, recipe.clips, settings.strengths, recipe.program
+        )
 
     def run(self, state: State, chunk: Chunk) -> tuple[State, Log]:
         start, per_epoch = state.step, self.settings.steps_per_epoch
@@ -142,9 +144,11 @@ class Loop:
         )
 
         def objective(parameters: dict[str, Array]) -> tuple[Array, tuple[Array, dict[str, Array]]]:
-            network = Network(program, parameters | self.statistics.unpack(now.statistics))
+            before = self.statistics.unpack(now.statistics)
+            network = Network(program, parameters | before)
             outputs = network(features, learning).reshape(len(wanted), -1)
-            return (shares * self.losses(outputs, wanted)).sum(), (outputs, network.statistics())
+            loss = (shares * self.losses(outputs, wanted)).sum()
+            return loss, (outputs, before | network.statistics())
 
         (loss, (outputs, statistics)), gradients = jax.value_and_grad(objective, has_aux=True)(
             self.parameters.unpack(now.parameters)

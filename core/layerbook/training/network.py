@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 from jax import Array
 
@@ -84,7 +85,7 @@ class Network(nnx.Module):
 
     def _along_steps(self, step: Step, x: Array, states: States) -> Array:
         """Reads and renews the step's entry in `states`, if it has one."""
-        spec, own = step.primitive, {k: w[...] for k, w in self.modules[step.name].items()}
+        spec, own = step.primitive, self._arrays(step)
         if isinstance(spec, learned.Recur):
             state = states.get(step.name, jnp.zeros((len(x), *spec.state())))
             hidden, states[step.name] = kernels.recur(spec, x, state, **own)
@@ -95,6 +96,9 @@ class Network(nnx.Module):
         padded = jnp.concatenate([states[step.name], x], axis=1)
         states[step.name] = padded[:, x.shape[1] :]
         return kernels.convolve(spec, padded, **own)
+
+    def _arrays(self, step: Step) -> dict[str, Array]:
+        return {name: weight[...] for name, weight in self.modules[step.name].items()}
 
     def statistics(self) -> dict[str, Array]:
         """The running statistics of batch normalisation, as the last call left them."""
@@ -120,6 +124,12 @@ class Network(nnx.Module):
             case learned.Embed():
                 codes = x[..., 0].astype(jnp.int32)
                 return jnp.where(x >= 0, self.modules[step.name](jnp.maximum(codes, 0)), 0)
+            case learned.Waves():
+                return kernels.waves(x, **self._arrays(step))
+            case learned.Warp():
+                return kernels.warp(x, **self._arrays(step))
+            case learned.Trees():
+                return kernels.descend(spec, x, **self._arrays(step))
             case fixed.Activate():
                 return kernels.activate(spec, x)
             case fixed.Drop():
@@ -139,6 +149,8 @@ class Network(nnx.Module):
                 return x.reshape(len(x), *spec.shape)
             case fixed.Slice():
                 return x[..., spec.start : spec.stop]
+            case fixed.Select():
+                return x.take(np.array(spec.places), axis=-1, mode="clip")
             case fixed.Add():
                 return reduce(jnp.add, inputs)
             case fixed.Subtract():
@@ -160,11 +172,10 @@ def _module(step: Step, weights: dict[str, Array]) -> nnx.Module:
             return nnx.Linear(
                 len(weights["kernel"]), spec.units, kernel_init=given("kernel"), **common
             )
-        case learned.Convolution() | learned.Recur():
-            return nnx.Dict({name: nnx.Param(array) for name, array in weights.items()})
         case learned.Embed():
             return nnx.Embed(spec.levels, spec.size, embedding_init=given("table"), **common)
-    assert isinstance(spec, learned.Normalize)
+    if not isinstance(spec, learned.Normalize):
+        return nnx.Dict({name: nnx.Param(array) for name, array in weights.items()})
     # The fast variance cancels to nothing on unscaled inputs with a large offset.
     common |= {"epsilon": spec.epsilon, "scale_init": given("scale"), "use_fast_variance": False}
     if spec.over == "layer":

@@ -1,18 +1,26 @@
-"""Driving the compiled loop: set it up, then feed it chunks and report between them."""
+"""Driving the compiled loop: set it up, then feed it chunks and report between them.
 
+An ensemble's members run the same compiled loop in step, each on a thread. Their folds are too
+small to judge alone, so the best epoch is chosen here, on their mean, at fixed epochs.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import ceil
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from numpy.typing import NDArray
 
-from layerbook.data.examples import Examples
+from layerbook.data.examples import Batch, Examples
+from layerbook.data.table import Rows
 from layerbook.design.training import Optimizer, Training
 from layerbook.errors import LayerbookError
+from layerbook.machine import cores
 from layerbook.program.primitive import Weights
 from layerbook.program.program import Program
 from layerbook.training import loop
@@ -22,23 +30,46 @@ from layerbook.training.losses import classifies
 from layerbook.training.optimizers import Strengths, direction, learning_rates
 from layerbook.training.progress import Checkpoint, Ending, History, Progress, Report
 from layerbook.training.runtime import choose_device, device_name
+from layerbook.training.watching import in_blocks
 from layerbook.training.weights import Packing, Start
 
 CHUNK_SECONDS = 0.1
 FIRST_CHUNK_OPERATIONS = 200_000_000
-WATCHED_TRAINING_ROWS, WATCHED_TRAINING_STEPS = 1_024, 8_192
-WATCHED_VALIDATION_STEPS = 65_536
-ROWS_IN_A_BLOCK, STEPS_IN_A_BLOCK = 4_096, 32_768
+MOST_PADDED_CELLS = 2_000_000
 NEVER = 2**31 - 1
+LOOKS, LATER_WITHIN = 25, 1.005
+"""An ensemble gains more from later epochs than its members do, so near ties go to those."""
+
+
+class Lesson(NamedTuple):
+    """What is one member's own. All members have as many rows."""
+
+    seed: int
+    start: Start
+    rows: Rows
+    watched: Sequence[Batch]
+    """Scored after each epoch: training examples, then any held-out ones."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    weights: Weights
+    members: list[Weights]
     kept_epoch: int | None
     """The epoch whose weights these are, where they are not the latest."""
     ending: Ending
     checkpoint: Checkpoint
+
+    @property
+    def weights(self) -> Weights:
+        first, *others = self.members
+        return {x: np.stack([own[x] for own in self.members]) for x in first} if others else first
+
+
+class _Member(NamedTuple):
+    start: loop.State
+    material: loop.Material
+    settings: loop.Settings
+    batches: Batches
 
 
 class Trainer:
@@ -48,196 +79,228 @@ class Trainer:
         self,
         program: Program,
         training: Training,
-        seed: int,
-        start: Start,
         train: Examples,
-        watched: list[Examples],
+        lessons: Sequence[Lesson],
         target_scales: tuple[float, ...] = (1,),
     ) -> None:
-        """`training` is resolved, and `target_scales` turn outputs into the targets' units.
-
-        `watched` is scored after each epoch: the training part, then any validation part.
-        """
+        """`training` is resolved, and `target_scales` turn outputs into the targets' units."""
         assert training.batch_size and training.epochs and training.loss
-        self.training, self.validates = training, len(watched) > 1
+        self.program, self.training, size = program, training, training.batch_size
+        self.validates = len(lessons[0].watched) > 1
         self.keeps_best = training.keep_best and self.validates
         self.parameters = Packing.of(program, trainable=True)
         self.statistics = Packing.of(program, trainable=False)
-        normalizes = bool(self.statistics.weights)
-        size = training.batch_size
+        normalizes = any(name.endswith("/variance") for name in self.statistics.weights)
         if normalizes and train.steps == 1 and size < 3 <= len(train):
             raise LayerbookError(
                 "Batch normalisation needs batches of 3 rows or more. Raise the batch size."
             )
-        self.batches = Batches(
-            len(train), size, seed, shuffle=training.shuffle, even_out=normalizes
-        )
-        self.total_steps = training.epochs * self.batches.per_epoch
+        self.per_epoch = ceil(len(lessons[0].rows) / size)
+        self.total_steps = training.epochs * self.per_epoch
         if self.total_steps >= NEVER:
             raise LayerbookError(
                 "That is over two billion steps. Use fewer epochs or larger batches."
             )
         self.step_operations = 3 * size * program.operations()
         self.step_operations *= train.steps if program.per_step else 1
-        self.device = choose_device(training.device, self.step_operations)
+        self.device = choose_device(training.device, self.step_operations // len(lessons))
         self.capacity = int(np.clip(131_072 // size, 1, 2_048))
         self.loss, self.is_classifier = training.loss, classifies(training.loss)
-
         outputs = program.shapes()[program.output][-1]
         weighs = self.is_classifier and training.class_weights == "balanced"
-        self.material = loop.Material(
-            train.features,
-            train.wanted,
-            # As many places as there could be windows, so that their number recompiles nothing.
-            None if train.windows is None else np.resize(train.windows, (len(train.features), 3)),
-            *_watched(watched),
-            _balanced(train.wanted, outputs) if weighs else np.ones(outputs, np.float32),
-            np.array(target_scales, np.float32),
+        self.class_weights = (
+            _balanced(train.wanted, outputs) if weighs else np.ones(outputs, np.float32)
         )
-        self.settings = self._settings(program, seed, start)
-        clips = training.clip_norm is not None
-        self.start = self._start(start.weights, clips)
-        recipe = loop.Recipe(
-            program.structure(), training.loss, training.optimizer, clips, weighs, train.cut
-        )
-        arguments = (self.start, self.material, self.settings, self._chunk(0, 0))
-        self._run_chunk = compiled(loop.run_chunk, recipe, self.device, *arguments)
+        clips, structure = training.clip_norm is not None, program.structure()
+        optimizer = _optimizer_state(training.optimizer, clips, structure)
+        data = _padded(train)
+        room = max(sum(len(batch.features) for batch in x.watched) for x in lessons)
+        self.members = [
+            _Member(
+                self._start(lesson.start.weights, optimizer),
+                loop.Material(
+                    *data,
+                    *in_blocks(lesson.watched, train.steps, room),
+                    self.class_weights,
+                    np.array(target_scales, np.float32),
+                ),
+                self._settings(lesson, is_alone=len(lessons) == 1),
+                Batches(
+                    lesson.rows, size, lesson.seed, shuffle=training.shuffle, even_out=normalizes
+                ),
+            )
+            for lesson in lessons
+        ]
+        recipe = loop.Recipe(structure, training.loss, training.optimizer, clips, weighs, train.cut)
+        *arguments, batches = self.members[0]
+        chunk = self._chunk(batches, 0, 0)
+        self._run_chunk = compiled(loop.run_chunk, recipe, self.device, *arguments, chunk)
 
     def run(self, report: Report | None = None, checkpoint: Checkpoint | None = None) -> Outcome:
         started = perf_counter()
-        state, progress = self._resumed(checkpoint)
-        seconds_before = progress.seconds
-        material, settings = jax.device_put((self.material, self.settings), self.device)
+        states, progress = self._resumed(checkpoint)
+        seconds_before, members = progress.seconds, self._on_device()
         length = max(1, FIRST_CHUNK_OPERATIONS // self.step_operations)
         halt, stopped = loop.RUNNING, False
-        while progress.step < self.total_steps and halt == loop.RUNNING and not stopped:
-            length = min(length, self.capacity, self.total_steps - progress.step)
-            chunk_started = perf_counter()
-            state, log = self._run_chunk(
-                state, material, settings, self._chunk(progress.step, length)
-            )
-            halt = np.asarray(state.halt).item()
-            now = perf_counter()
-            progress = self._advanced(
-                progress, np.asarray(state.step).item(), log, seconds_before + now - started
-            )
-            length = ceil(length * min(CHUNK_SECONDS / (now - chunk_started), 10))
-            stopped = bool(report and report(progress))
+        with ThreadPoolExecutor(cores()) as threads:
+            each = threads.map if members[1:] else map
+            while progress.step < self.total_steps and halt == loop.RUNNING and not stopped:
+                look = self._next_look(progress.epoch) * self.per_epoch
+                steps = min(length, self.capacity, look - progress.step)
+                chunk_started = perf_counter()
+                ran = each(partial(self._advance, progress.step, steps), members, states)
+                states, logs = map(list, zip(*ran, strict=True))
+                now = perf_counter()
+                progress = self._advanced(progress, states, logs, seconds_before + now - started)
+                if members[1:] and progress.step == look:
+                    states = self._judged_together(states, progress)
+                halt = max(np.asarray(state.halt).item() for state in states)
+                length = ceil(steps * min(CHUNK_SECONDS / (now - chunk_started), 10))
+                stopped = bool(report and report(progress))
         ending: Ending = "finished" if progress.step >= self.total_steps else "stopped"
         if halt == loop.DIVERGED or (halt == loop.PATIENCE_SPENT and ending == "stopped"):
             ending = "diverged" if halt == loop.DIVERGED else "early"
-        return self._outcome(jax.tree.map(np.asarray, state), progress, ending)
+        return self._outcome(jax.tree.map(np.asarray, states), progress, ending)
 
-    def _settings(self, program: Program, seed: int, start: Start) -> loop.Settings:
-        training = self.training
+    def _next_look(self, epoch: int) -> int:
+        epochs = self.total_steps // self.per_epoch
+        stride = ceil(epochs / LOOKS) if self.members[1:] else epochs
+        return min((epoch // stride + 1) * stride, epochs)
+
+    def _judged_together(self, states: list[Any], progress: Progress) -> list[Any]:
+        loss, epoch = progress.history.epochs[-1, 2], np.int32(progress.epoch)
+        if any(np.asarray(state.halt) == loop.DIVERGED for state in states):
+            return states
+        looks = range(self._next_look(0) - 1, epoch, self._next_look(0))
+        least = progress.history.epochs[looks, 2].min(initial=loss)
+        if loss <= LATER_WITHIN * least:
+            return [state._replace(kept=state.now, best_epoch=epoch) for state in states]
+        if epoch - np.asarray(states[0].best_epoch) >= (self.training.patience or NEVER):
+            return [state._replace(halt=np.int32(loop.PATIENCE_SPENT)) for state in states]
+        return states
+
+    def _on_device(self) -> list[_Member]:
+        """The members share one copy of the data."""
+        data = jax.device_put(self.members[0].material[:3], self.device)
+        own = [(loop.Material(*data, *x.material[3:]), x.settings) for x in self.members]
+        placed = zip(self.members, jax.device_put(own, self.device), strict=True)
+        return [
+            _Member(x.start, material, settings, x.batches) for x, (material, settings) in placed
+        ]
+
+    def _advance(self, step: int, length: int, member: _Member, state: loop.State) -> Any:
+        chunk = self._chunk(member.batches, step, length)
+        state, log = self._run_chunk(state, member.material, member.settings, chunk)
+        state.step.block_until_ready()
+        return state, log
+
+    def _settings(self, lesson: Lesson, *, is_alone: bool) -> loop.Settings:
+        training, paces = self.training, lesson.start.paces
         return loop.Settings(
             strengths=Strengths(
                 momentum=np.float32(training.momentum),
                 decay=self.parameters.decays() * np.float32(training.weight_decay),
                 clip_norm=np.float32(training.clip_norm or 1),
             ),
-            paces=self.parameters.spread(start.paces, 1) if start.paces else None,
-            dropout_rates={name: np.float32(x) for name, x in program.dropout_rates().items()},
-            seed=np.random.SeedSequence(seed).generate_state(1)[0],
-            steps_per_epoch=np.int32(self.batches.per_epoch),
-            patience=np.int32((self.validates and training.patience) or NEVER),
-            keep_best=np.bool_(self.keeps_best),
+            paces=self.parameters.spread(paces, 1) if paces else None,
+            dropout_rates={name: np.float32(x) for name, x in self.program.dropout_rates().items()},
+            seed=np.random.SeedSequence(lesson.seed).generate_state(1)[0],
+            steps_per_epoch=np.int32(self.per_epoch),
+            patience=np.int32((is_alone and self.validates and training.patience) or NEVER),
+            keep_best=np.bool_(self.keeps_best or not is_alone),
         )
 
-    def _start(self, weights: Weights, clips: bool) -> loop.State:
+    def _start(self, weights: Weights, optimizer: Any) -> loop.State:
         snapshot = loop.Snapshot(self.parameters.pack(weights), self.statistics.pack(weights))
-        optimizer = _optimizer_state(self.training.optimizer, clips, len(snapshot.parameters))
         zero = np.int32(0)
         return loop.State(
             now=snapshot,
             kept=snapshot,
             optimizer=jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), optimizer),
             step=zero,
-            best_loss=np.float32(np.inf),
+            # No member of an ensemble finds an epoch of its own better than this.
+            best_loss=np.float32(np.inf if self.program.members == 1 else -np.inf),
             best_epoch=zero,
             waited=zero,
             first_loss=np.float32(0),
             halt=np.int32(loop.RUNNING),
         )
 
-    def _resumed(self, checkpoint: Checkpoint | None) -> tuple[loop.State, Progress]:
+    def _resumed(self, checkpoint: Checkpoint | None) -> tuple[list[loop.State], Progress]:
+        states, device = [member.start for member in self.members], device_name(self.device)
         if checkpoint is None:
-            history = History("accuracy" if self.is_classifier else "rmse", self.batches.per_epoch)
-            return self.start, Progress(0, self.total_steps, 0, device_name(self.device), history)
-        fresh, structure = jax.tree.flatten(self.start)
+            history = History("accuracy" if self.is_classifier else "rmse", self.per_epoch)
+            return states, Progress(0, self.total_steps, 0, device, history)
+        fresh, structure = jax.tree.flatten(states)
         if [np.shape(x) for x in fresh] != [x.shape for x in checkpoint.state]:
             raise LayerbookError(
                 "That run had another network or optimiser, so it cannot go on. Train anew."
             )
-        state: loop.State = jax.tree.unflatten(structure, checkpoint.state)
-        if state.halt == loop.DIVERGED:
+        states = jax.tree.unflatten(structure, checkpoint.state)
+        if any(state.halt == loop.DIVERGED for state in states):
             raise LayerbookError(
                 "A run that diverged cannot go on. Lower the learning rate and train anew."
             )
-        if state.halt == loop.PATIENCE_SPENT:
-            state = state._replace(halt=self.start.halt, waited=self.start.waited)
-        return state, replace(
-            checkpoint.progress, total_steps=self.total_steps, device=device_name(self.device)
-        )
+        if states[0].halt == loop.PATIENCE_SPENT:
+            states = [x._replace(halt=np.int32(loop.RUNNING), waited=np.int32(0)) for x in states]
+        return states, replace(checkpoint.progress, total_steps=self.total_steps, device=device)
 
-    def _chunk(self, first_step: int, length: int) -> loop.Chunk:
-        rows = np.zeros((self.capacity, self.batches.size), np.int32)
-        self.batches.fill(rows[:length], first_step)
+    def _chunk(self, batches: Batches, first_step: int, length: int) -> loop.Chunk:
+        rows = np.zeros((self.capacity, batches.size), np.int32)
+        batches.fill(rows[:length], first_step)
         rates = np.zeros(self.capacity, np.float32)
         rates[:length] = learning_rates(
             self.training, first_step + np.arange(length), self.total_steps
         )
         return loop.Chunk(rows, rates, np.int32(length))
 
-    def _advanced(self, progress: Progress, step: int, log: loop.Log, seconds: float) -> Progress:
-        epochs = np.array(np.asarray(log.epochs)[: step // self.batches.per_epoch - progress.epoch])
+    def _advanced(
+        self, progress: Progress, states: list[Any], logs: list[Any], seconds: float
+    ) -> Progress:
+        """An ensemble's curves are its members' means."""
+        step = min(np.asarray(state.step).item() for state in states)
+        counts = (step - progress.step, step // self.per_epoch - progress.epoch)
+        batches, epochs = (
+            sum(np.asarray(x)[:count] for x in own) / np.float32(len(logs))
+            for own, count in zip(zip(*logs, strict=True), counts, strict=True)
+        )
         if not self.validates:
             epochs[:, 2:] = np.nan
-        batches = np.asarray(log.batches)[: step - progress.step]
         history = progress.history.extended(progress.step, batches, epochs)
         return replace(progress, step=step, seconds=seconds, history=history)
 
-    def _outcome(self, state: loop.State, progress: Progress, ending: Ending) -> Outcome:
-        uses_kept = ending == "diverged" or (self.keeps_best and state.best_epoch > 0)
-        snapshot = state.kept if uses_kept else state.now
-        weights = self.parameters.unpack(snapshot.parameters) | self.statistics.unpack(
-            snapshot.statistics
-        )
-        kept_epoch = int(state.best_epoch) if uses_kept else None
-        return Outcome(weights, kept_epoch, ending, Checkpoint(progress, jax.tree.leaves(state)))
+    def _outcome(self, states: list[loop.State], progress: Progress, ending: Ending) -> Outcome:
+        best_epoch = int(states[0].best_epoch)
+        uses_kept = ending == "diverged" or (self.keeps_best and best_epoch > 0)
+        snapshots = [state.kept if uses_kept else state.now for state in states]
+        members = [
+            self.parameters.unpack(x.parameters) | self.statistics.unpack(x.statistics)
+            for x in snapshots
+        ]
+        checkpoint = Checkpoint(progress, jax.tree.leaves(states))
+        return Outcome(members, best_epoch if uses_kept else None, ending, checkpoint)
 
 
 @lru_cache(maxsize=16)
-def _optimizer_state(name: Optimizer, clips: bool, size: int) -> Any:
-    optimizer = direction(name, clips, Strengths(0.9, 0, 1))
-    return jax.eval_shape(optimizer.init, jax.ShapeDtypeStruct((size,), np.float32))
+def _optimizer_state(name: Optimizer, clips: bool, program: Program) -> Any:
+    optimizer = direction(name, clips, Strengths(0.9, 0, 1), program)
+    return jax.eval_shape(optimizer.init, jax.ShapeDtypeStruct((program.parameters(),), np.float32))
+
+
+def _padded(train: Examples) -> tuple[Any, Any, Any]:
+    """So that neither a small table's exact length nor the number of windows recompiles."""
+    count = len(train.features)
+    if train.windows is not None:
+        return train.features, train.wanted, np.resize(train.windows, (count, 3))
+    room = 1 << (count - 1).bit_length() if train.features.size < MOST_PADDED_CELLS else count
+    features, wanted = (
+        x if room == count else np.resize(x, (room, *x.shape[1:]))
+        for x in (train.features, train.wanted)
+    )
+    return features, wanted, None
 
 
 def _balanced(labels: NDArray[np.int32], classes: int) -> NDArray[np.float32]:
     counts = np.bincount(labels, minlength=classes)
     weights = len(labels) / np.count_nonzero(counts) / np.maximum(counts, 1)
     return np.where(counts > 0, weights, 1).astype(np.float32)
-
-
-def _watched(parts: list[Examples]) -> tuple[Any, Any, Any]:
-    """Evenly spread training examples and the validation ones, in equal blocks."""
-    steps = parts[0].steps
-    limits = [min(WATCHED_TRAINING_ROWS, WATCHED_TRAINING_STEPS // steps), NEVER]
-    if parts[0].cut:
-        limits[1] = WATCHED_VALIDATION_STEPS // steps
-    samples = [part.sample(most) for part, most in zip(parts, limits, strict=False)]
-    features, wanted, counts = map(np.concatenate, zip(*samples, strict=True))
-    is_training = np.arange(len(counts)) < len(samples[0].counts)
-    members = np.stack([counts & is_training, counts & ~is_training])
-    shares = (members / np.maximum(members.sum(axis=1, keepdims=True), 1)).astype(np.float32)
-
-    count = len(features)
-    blocks = ceil(count / max(min(ROWS_IN_A_BLOCK, STEPS_IN_A_BLOCK // steps), 1))
-    order = np.arange(blocks * ceil(count / blocks)).reshape(blocks, -1)
-    shares = shares.reshape(2, count, -1)[:, order % count] * (order < count)[..., None]
-    by_example = wanted.reshape(count, -1, *wanted.shape[1:])
-    return (
-        features[order % count],
-        by_example[order % count].reshape(blocks, -1, *wanted.shape[1:]),
-        np.ascontiguousarray(shares.reshape(2, blocks, -1).swapaxes(0, 1)),
-    )

@@ -20,6 +20,7 @@ class Start:
 
 
 def initial_weights(program: Program, seed: int) -> Weights:
+    """Of one member."""
     random = np.random.default_rng([seed, 0])
     return {name: _draw(w, random).astype(np.float32) for name, w in program.weights().items()}
 
@@ -30,6 +31,12 @@ def _draw(weight: Weight, random: np.random.Generator) -> NDArray[np.float64]:
         return np.full(shape, float(weight.initializer == "ones"))
     if weight.initializer == "open_forget_gate":
         return np.repeat([0.0, 1, 0, 0], shape[0] // 4)
+    if weight.initializer == "octaves":
+        return np.asarray(2 ** random.uniform(-4, 1, shape))
+    if weight.initializer == "any_phase":
+        return random.uniform(0, 1, shape)
+    if weight.initializer == "blend":
+        return random.normal(0, sqrt(1 / shape[1]), shape)
     if weight.initializer == "orthogonal":
         gates = random.normal(size=(shape[1] // shape[0], shape[0], shape[0]))
         rotations, triangles = np.linalg.qr(gates)
@@ -69,8 +76,12 @@ class Packing:
         return arrays
 
     def decays(self) -> NDArray[np.float32]:
-        """1 for kernels and embeddings, 0 for biases and scales."""
-        return self.spread({name: 1 for name, w in self.weights.items() if len(w.shape) > 1}, 0)
+        """1 for kernels and embeddings, 0 for biases, scales and the shapes of waves."""
+        spared = ("octaves", "any_phase")
+        weights = self.weights.items()
+        return self.spread(
+            {x: len(w.shape) > 1 and w.initializer not in spared for x, w in weights}, 0
+        )
 
     def spread(self, values: Mapping[str, float], otherwise: float) -> NDArray[np.float32]:
         """A vector with one value for all the entries of each weight."""

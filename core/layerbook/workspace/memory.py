@@ -5,16 +5,23 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, ParamSpec, TypeVar
 
+from layerbook.model.model import Model
 from layerbook.values import Value
 
-RESULTS_KEPT = 4
-"""For each function and owner."""
+RESULTS_KEPT, MODELS_KEPT = 4, 10
+"""For each function and owner. Models are smaller than tables, and are drawn side by side."""
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _lock = Lock()
 _ownerless: dict[Hashable, Any] = {}
+
+
+class _Shelves(dict[Hashable, Any]):
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """An owner that is sent to a cluster leaves its results behind."""
+        return _Shelves, ()
 
 
 def remembered(function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
@@ -29,7 +36,7 @@ def remembered(function: Callable[P, T], *arguments: P.args, **keywords: P.kwarg
         ),
     )
     with _lock:
-        shelves = _ownerless if owner is None else vars(owner).setdefault("_remembered", {})
+        shelves = _ownerless if owner is None else vars(owner).setdefault("_remembered", _Shelves())
         shelf = shelves.setdefault(getattr(function, "__func__", function), {})
         if key in shelf:
             shelf[key] = shelf.pop(key)
@@ -39,7 +46,7 @@ def remembered(function: Callable[P, T], *arguments: P.args, **keywords: P.kwarg
     with _lock:
         # The arguments are kept too, so that no other object can take over their ids.
         shelf[key] = (result, given)
-        while len(shelf) > RESULTS_KEPT:
+        while len(shelf) > (MODELS_KEPT if isinstance(result, Model) else RESULTS_KEPT):
             del shelf[next(iter(shelf))]
     return result
 

@@ -6,10 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Any, Literal
 
 from filelock import FileLock
 
 from layerbook.api import inspect, prepare
+from layerbook.comparison.board import Entry
 from layerbook.data.combining import combine
 from layerbook.data.dataset import Dataset
 from layerbook.data.profile import Profile
@@ -20,6 +22,7 @@ from layerbook.design.experiment import BUNDLED, Experiment
 from layerbook.errors import LayerbookError
 from layerbook.files import write_atomically
 from layerbook.model.file import SUFFIX
+from layerbook.workspace.activity import Errand
 from layerbook.workspace.memory import remembered
 from layerbook.workspace.run import Run, RunRecord, RunWriter
 from layerbook.workspace.stored import Record
@@ -109,12 +112,36 @@ class Project:
     def run(self, number: int) -> Run:
         return Run(self.folder / "runs" / str(number))
 
-    def start_run(self, experiment: Experiment, continues: int | None = None) -> RunWriter:
+    def start_run(self, experiment: Experiment, **facts: Any) -> RunWriter:
+        """`facts` are fields of its record."""
         for number in count(max((run.number for run in self.runs()), default=0) + 1):
             with suppress(FileExistsError):  # another process took the number first
                 self.run(number).folder.mkdir(parents=True)
                 break
-        return RunWriter(self.run(number), RunRecord(experiment=experiment, continues=continues))
+        facts = {"title": experiment.model_title()} | facts
+        return RunWriter(self.run(number), RunRecord(experiment=experiment, **facts))
+
+    def errand(self, kind: Literal["compare", "search"]) -> Errand:
+        return Errand(self.folder / kind)
+
+    def is_busy(self) -> bool:
+        activities: list[Run | Errand] = [self.errand("compare"), self.errand("search")]
+        return any(activity.status() == "active" for activity in [*activities, *self.runs()])
+
+    def entries(self) -> dict[tuple[str, int], list[Entry]]:
+        """The finished runs, by the split and the number of folds that they were scored on."""
+        groups: dict[tuple[str, int], dict[str, Entry]] = {}
+        for run in self.runs():
+            with suppress(LayerbookError):  # one damaged run must not hide the others
+                record, name = run.record(), run.name()
+                for standing in record.standings:
+                    assert record.summary
+                    group = groups.setdefault((standing.split, standing.folds), {})
+                    own = name
+                    while own in group:
+                        own += f" (run {run.number})"
+                    group[own] = Entry(own, record.experiment, record.summary, standing, run.number)
+        return {key: list(group.values()) for key, group in groups.items()}
 
 
 def _combined(files: list[_File], responses: _File | None) -> Table:

@@ -3,46 +3,46 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
-from filelock import FileLock, Timeout
+from pydantic import Field
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from layerbook.design.experiment import Experiment
 from layerbook.errors import LayerbookError
+from layerbook.evaluation.standing import Standing
 from layerbook.files import read_file, write_atomically
-from layerbook.jobs.result import Summary
+from layerbook.jobs.result import Finished, Summary
 from layerbook.model.file import SUFFIX
 from layerbook.training.progress import Checkpoint, History, Progress
+from layerbook.workspace.activity import Activity, Status
 from layerbook.workspace.stored import Record
-
-Status = Literal["active", "done", "failed", "interrupted"]
 
 
 class RunRecord(Record):
     experiment: Experiment
+    title: str
+    """What was asked for, such as 'auto' or a ready network."""
     continues: int | None = None
     """The run whose checkpoint this one starts from."""
+    entrant: str | None = None
+    """Its key, if a comparison made it."""
     summary: Summary | None = None
+    standings: tuple[Standing, ...] = ()
+    """On the validation rows, and then cross-validated."""
     error: str | None = None
 
 
-@dataclass(frozen=True)
-class Finished:
-    """What a worker hands back."""
+class Label(Record):
+    """The user's own words, in a file apart from the writer's."""
 
-    experiment: Experiment
-    summary: Summary
-    model: bytes
-    checkpoint: Checkpoint
+    name: str = Field("", max_length=80)
+    note: str = Field("", max_length=10_000)
 
 
 @dataclass(frozen=True)
-class Run:
-    folder: Path
-
+class Run(Activity):
     @property
     def number(self) -> int:
         return int(self.folder.name)
@@ -54,13 +54,23 @@ class Run:
     def record(self) -> RunRecord:
         return RunRecord.read(self.folder / "run.json")
 
+    def label(self) -> Label:
+        path = self.folder / "label.json"
+        return Label.read(path) if path.exists() else Label()
+
+    def relabel(self, **changes: str) -> None:
+        self.label().but(**changes).write(self.folder / "label.json")
+
+    def name(self) -> str:
+        return " ".join(self.label().name.split()) or self.record().title
+
     def status(self) -> Status:
-        # The writer lets go only after its last write, so the lock is looked at first.
-        is_alive = self._is_locked()
         record = self.record()
-        if record.summary or record.error:
-            return "done" if record.summary else "failed"
-        return "active" if is_alive else "interrupted"
+        # The writer lets go only after its last write, so the record is read again after that.
+        if not (record.summary or record.error) and self.is_alive():
+            return "active"
+        record = self.record()
+        return "done" if record.summary else "failed" if record.error else "interrupted"
 
     def progress(self) -> Progress | None:
         for name in ("checkpoint", "progress"):
@@ -71,49 +81,40 @@ class Run:
     def checkpoint(self) -> Checkpoint:
         return _decoded(self.folder / "checkpoint.safetensors")
 
-    def ask_to_stop(self) -> None:
-        (self.folder / "stop").touch()
-
-    def should_stop(self) -> bool:
-        return (self.folder / "stop").exists()
-
-    def lock(self) -> FileLock:
-        return FileLock(self.folder / "lock", thread_local=False)
-
-    def _is_locked(self) -> bool:
-        # Readers take turns, or one reader's look at the lock would pass for a writer.
-        with FileLock(self.folder / "look"):
-            try:
-                with self.lock().acquire(blocking=False):
-                    return False
-            except Timeout:
-                return True
+    def delete(self) -> None:
+        """The empty folder stays, so that no later run takes the number."""
+        if self.status() == "active":
+            raise LayerbookError("This run is still training. Stop it first.")
+        for path in [self.folder / "run.json", *self.folder.iterdir()]:
+            path.unlink(missing_ok=True)
 
 
 class RunWriter:
     """A run's one writer. Its lock shows that the run is alive."""
 
     def __init__(self, run: Run, record: RunRecord) -> None:
-        self.run, self.record = run, record
-        self._lock = run.lock()
-        self._lock.acquire()
+        self.activity, self.record = run, record
+        self._lock = run.claim()
         record.write(run.folder / "run.json")
 
     def report(self, progress: Progress) -> None:
         content = _encoded(Checkpoint(progress, []))
-        write_atomically(self.run.folder / "progress.safetensors", content, durable=False)
+        write_atomically(self.activity.folder / "progress.safetensors", content, durable=False)
 
     def finish(self, finished: Finished) -> None:
-        write_atomically(self.run.model_file, finished.model)
-        write_atomically(self.run.folder / "checkpoint.safetensors", _encoded(finished.checkpoint))
-        self._close(self.record.but(experiment=finished.experiment, summary=finished.summary))
+        run = self.activity
+        write_atomically(run.model_file, finished.model)
+        write_atomically(run.folder / "checkpoint.safetensors", _encoded(finished.checkpoint))
+        results = {x: getattr(finished, x) for x in ("experiment", "summary", "standings")}
+        self._close(self.record.but(**results))
 
     def fail(self, message: str) -> None:
         self._close(self.record.but(error=message))
 
     def _close(self, record: RunRecord) -> None:
+        assert self._lock
         try:
-            record.write(self.run.folder / "run.json")
+            record.write(self.activity.folder / "run.json")
         finally:
             self._lock.release()
 

@@ -1,23 +1,25 @@
 """One scheduler for a server. It feeds the workers, and is the writer of their runs."""
 
-import os
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from threading import Lock, Thread
+from typing import Any, Literal
 
 from layerbook.design.experiment import Experiment
 from layerbook.errors import LayerbookError
-from layerbook.training.progress import Progress
+from layerbook.machine import cores
+from layerbook.workspace.activity import Activity, ErrandWriter
 from layerbook.workspace.project import Project
+from layerbook.workspace.requests import Entered, Request
 from layerbook.workspace.run import Run, RunWriter
-from layerbook.workspace.worker import Request, Worker
+from layerbook.workspace.worker import Worker
 
 
 @dataclass(frozen=True)
 class _Job:
     request: Request
-    writer: RunWriter | None = None
+    writer: RunWriter | ErrandWriter | None = None
     """None for a job that only compiles."""
 
 
@@ -32,16 +34,18 @@ class _Seat:
 class Scheduler:
     def __init__(self, workers: int | None = None) -> None:
         """The first worker starts at once, and the others when they are needed."""
-        self._seats = [_Seat() for _ in range(workers or min(os.cpu_count() or 1, 4))]
+        self._seats = [_Seat() for _ in range(workers or min(cores(), 4))]
         self._seats[0].worker = Worker()
         self._lock = Lock()
         self._queues: dict[Project, deque[_Job]] = {}
         self._to_compile: dict[Project, Request] = {}
         self._closed = False
+        self.cluster: str | None = None
+        """The Dask scheduler that comparisons and searches go to."""
 
     def compile_ahead(self, project: Project, experiment: Experiment) -> None:
         """Replaces the project's earlier request, if that has not begun."""
-        request = Request(project, experiment, only_compile=True)
+        request = Request(project, experiment, "compile")
         with self._lock:
             self._to_compile.pop(project, None)
             held = [(x.last.project, x.last.experiment) for x in self._seats if x.last]
@@ -58,22 +62,37 @@ class Scheduler:
             for job in [*self._queues.get(project, ()), *(seat.job for seat in self._seats)]:
                 if (
                     job
-                    and job.writer
+                    and isinstance(job.writer, RunWriter)
                     and (job.request.project, job.request.experiment) == (project, experiment)
                 ):
-                    return job.writer.run
-            writer = project.start_run(experiment, continuing.number if continuing else None)
-            self._queues.setdefault(project, deque()).append(_Job(request, writer))
-            self._to_compile.pop(project, None)
-            self._dispatch()
-        return writer.run
+                    return job.writer.activity
+            facts = {}
+            if continuing:
+                facts = {"continues": continuing.number, "title": continuing.record().title}
+            writer = project.start_run(experiment, **facts)
+            self._queue(_Job(request, writer))
+        return writer.activity
 
-    def stop(self, project: Project, run: Run) -> None:
-        """A run that has begun keeps its weights."""
-        run.ask_to_stop()
+    def start(
+        self,
+        kind: Literal["compare", "search"],
+        project: Project,
+        experiment: Experiment,
+        budget: float,
+        folds: int | None = None,
+    ) -> None:
+        """A project has one of each kind at a time, so a double click starts nothing more."""
+        request = Request(project, experiment, kind, None, budget, folds, self.cluster)
+        with self._lock:
+            if project.errand(kind).status() != "active":
+                self._queue(_Job(request, ErrandWriter(project.errand(kind))))
+
+    def stop(self, project: Project, activity: Activity) -> None:
+        """A run that has begun keeps its weights, and a comparison what it has finished."""
+        activity.ask_to_stop()
         with self._lock:
             for job in list(self._queues.get(project, ())):
-                if job.writer and job.writer.run == run:
+                if job.writer and job.writer.activity == activity:
                     self._queues[project].remove(job)
                     job.writer.fail("Stopped before it began.")
 
@@ -83,6 +102,11 @@ class Scheduler:
             workers = [seat.worker for seat in self._seats if seat.worker]
         for worker in workers:
             worker.close()
+
+    def _queue(self, job: _Job) -> None:
+        self._queues.setdefault(job.request.project, deque()).append(job)
+        self._to_compile.pop(job.request.project, None)
+        self._dispatch()
 
     def _dispatch(self) -> None:
         if self._closed:
@@ -115,11 +139,16 @@ class Scheduler:
     def _see_through(self, seat: _Seat, worker: Worker, job: _Job) -> None:
         writer = job.writer
 
-        def report(progress: Progress) -> bool:
+        def report(message: Any) -> bool:
             assert writer
             with suppress(LayerbookError):  # a lost curve is no reason to lose the run
-                writer.report(progress)
-            return writer.run.should_stop()
+                if isinstance(message, Entered):
+                    facts = {"title": message.title, "entrant": message.key}
+                    run = job.request.project.start_run(message.finished.experiment, **facts)
+                    run.finish(message.finished)
+                else:
+                    writer.report(message)
+            return writer.activity.should_stop()
 
         try:
             finished = worker.do(job.request, report)

@@ -3,8 +3,9 @@
 import json
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 from pydantic import Field
 
@@ -23,11 +24,16 @@ class Record(Value):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        content = read_file(path)
-        with suppress(ValueError, LookupError, TypeError):  # validation names these faults below
-            if json.loads(content)["format"] > FORMAT:
-                raise LayerbookError("This was saved by a newer Layerbook. Upgrade to open it.")
-        return cls.from_json(content, f"The stored file '{path.name}'")
+        return cast(Self, _parsed(cls, read_file(path), path.name))
 
     def write(self, path: Path) -> None:
         write_atomically(path, self.model_dump_json(indent=1).encode())
+
+
+@lru_cache(maxsize=2_048)
+def _parsed(kind: type[Record], content: bytes, name: str) -> Record:
+    """A page reads every run's record, and few have changed."""
+    with suppress(ValueError, LookupError, TypeError):  # validation names these faults below
+        if json.loads(content)["format"] > FORMAT:
+            raise LayerbookError("This was saved by a newer Layerbook. Upgrade to open it.")
+    return kind.from_json(content, f"The stored file '{name}'")

@@ -16,21 +16,18 @@ from threading import Event, Thread
 from typing import IO, Any
 
 from layerbook.api import prepare
-from layerbook.design.experiment import Experiment, example, example_names
+from layerbook.design.experiment import example, example_names
 from layerbook.errors import LayerbookError
-from layerbook.training.progress import Checkpoint, Progress, Report
-from layerbook.workspace.project import Project
-from layerbook.workspace.run import Finished
+from layerbook.workspace.requests import Report, Request
 
 STOP = "stop"
 
 
 @dataclass(frozen=True)
-class Request:
-    project: Project
-    experiment: Experiment
-    only_compile: bool = False
-    checkpoint: Checkpoint | None = None
+class _Last:
+    """Ends the messages about a request."""
+
+    outcome: Any
 
 
 class Worker:
@@ -40,11 +37,11 @@ class Worker:
         command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    def do(self, request: Request, report: Report) -> Finished | None:
+    def do(self, request: Request, report: Report) -> Any:
         assert self.process.stdin and self.process.stdout
         try:
             _send(self.process.stdin, request)
-            while isinstance(message := pickle.load(self.process.stdout), Progress):
+            while not isinstance(message := pickle.load(self.process.stdout), _Last):
                 if report(message):
                     _send(self.process.stdin, STOP)
         except (EOFError, OSError, pickle.UnpicklingError) as error:
@@ -53,10 +50,9 @@ class Worker:
                 "The training process ended unexpectedly, perhaps out of memory. "
                 "Try a smaller network or batch."
             ) from error
-        if isinstance(message, LayerbookError):
-            raise message
-        finished: Finished | None = message
-        return finished
+        if isinstance(message.outcome, LayerbookError):
+            raise message.outcome
+        return message.outcome
 
     def is_alive(self) -> bool:
         return self.process.poll() is None
@@ -76,12 +72,12 @@ def serve() -> None:
         os.nice(5)  # pages come first
     requests, stop = SimpleQueue[Request](), Event()
 
-    def report(progress: Progress) -> bool:
-        _send(replies, progress)
+    def report(message: object) -> bool:
+        _send(replies, message)
         return stop.is_set()
 
     Thread(target=_listen, args=(requests, stop), daemon=True).start()
-    from layerbook.jobs.auto import job_for  # only the worker pays for importing JAX
+    from layerbook.jobs.choice import job_for  # only the worker pays for importing JAX
 
     # Idle time goes to the examples, which a new user is likely to click first.
     for name in sorted(example_names(), key=lambda name: bool(example(name).data.series)):
@@ -89,7 +85,7 @@ def serve() -> None:
             with suppress(LayerbookError):
                 job_for(experiment := example(name), prepare(experiment.data)).compile_scoring()
     while True:
-        _send(replies, _handle(requests.get(), report))
+        _send(replies, _Last(_handle(requests.get(), report)))
 
 
 def _listen(requests: SimpleQueue[Request], stop: Event) -> None:
@@ -105,17 +101,9 @@ def _listen(requests: SimpleQueue[Request], stop: Event) -> None:
         os._exit(0)  # the server has gone, and no worker may outlive it
 
 
-def _handle(request: Request, report: Report) -> Finished | LayerbookError | None:
-    from layerbook.jobs.auto import job_for
-
+def _handle(request: Request, report: Report) -> Any:
     try:
-        fit = job_for(request.experiment, request.project.dataset(request.experiment.data))
-        if request.only_compile:
-            fit.compile_scoring()
-            return None
-        result = fit.run(report, request.checkpoint)
-        model = result.model.to_bytes()
-        return Finished(result.experiment, result.summary, model, result.checkpoint)
+        return request.carried_out(report)
     except LayerbookError as error:
         return error
     except Exception as error:

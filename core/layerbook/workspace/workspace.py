@@ -59,8 +59,8 @@ class Workspace:
         return project
 
     def delete(self, project: Project) -> None:
-        if any(run.status() == "active" for run in project.runs()):
-            raise LayerbookError("This project is still training. Stop the run first.")
+        if project.is_busy():
+            raise LayerbookError("This project is still training. Stop that first.")
         shutil.rmtree(project.folder)
         forget()
 

@@ -17,7 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.command is None:
             from layerbook_dashboard.server import serve
 
-            serve(options.host, options.port, open_browser=not options.no_browser)
+            serve(options.host, options.port, options.cluster, open_browser=not options.no_browser)
         else:
             from layerbook_dashboard.cli import commands
 

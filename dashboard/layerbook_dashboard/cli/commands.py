@@ -4,6 +4,7 @@ import json
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import layerbook as lb
 from layerbook.errors import LayerbookError
@@ -43,14 +44,67 @@ def train(options: Namespace) -> None:
     _train(experiment, lb.prepare(experiment.data, table), options)
 
 
+def compare(options: Namespace) -> None:
+    experiment, dataset, budget = _shared_budget(options)
+    with printing.seconds_bar() as report:
+        comparison = lb.compare(
+            experiment, dataset, folds=options.folds, models=options.model, report=report, **budget
+        )
+    board = comparison.board(options.rank_by)
+    if options.out:
+        comparison.model(board.best.name).save(options.out)
+    facts = {
+        "leaderboard": board.records(),
+        "metric": board.metric,
+        "folds": board.folds,
+        "verdict": lb.ranking(board),
+        "unranked": [x.model_dump() for x in comparison.progress.attempts if x.state != "done"],
+        "notes": dataset.notes(),
+    }
+    print(json.dumps(facts) if options.json else printing.comparison(board, comparison, dataset))
+
+
+def search(options: Namespace) -> None:
+    experiment, dataset, budget = _shared_budget(options)
+    with printing.seconds_bar() as report:
+        found = lb.search(
+            experiment,
+            dataset,
+            trials=options.trials,
+            journal=options.journal,
+            report=report,
+            **budget,
+        )
+    result = _trained(found.best, dataset, options)
+    facts = result.summary.model_dump(mode="json") | {
+        "search": found.model_dump(mode="json")["trials"],
+        "experiment": result.experiment.model_dump(mode="json"),
+    }
+    print(json.dumps(facts) if options.json else printing.search(found, result))
+
+
+def _shared_budget(options: Namespace) -> tuple[lb.Experiment, lb.Dataset, dict[str, Any]]:
+    """`--budget` is for the whole of the work here, and not for each training."""
+    experiment, table = chosen_experiment(Namespace(**vars(options) | {"budget": None}))
+    if options.out:
+        _check_writable(Path(options.out), experiment, options)
+    budget = {} if options.budget is None else {"budget": options.budget}
+    return experiment, lb.prepare(experiment.data, table), budget | {"cluster": options.cluster}
+
+
 def _train(experiment: lb.Experiment, dataset: lb.Dataset, options: Namespace) -> None:
+    result = _trained(experiment, dataset, options)
+    print(result.summary.model_dump_json() if options.json else printing.result(result))
+
+
+def _trained(experiment: lb.Experiment, dataset: lb.Dataset, options: Namespace) -> lb.Result:
     if options.out:
         _check_writable(Path(options.out), experiment, options)
     with printing.progress_bar() as report:
         result = lb.train(experiment, dataset, report=report)
     if options.out:
         result.model.save(options.out)
-    print(result.summary.model_dump_json() if options.json else printing.result(result))
+    return result
 
 
 def _check_writable(out: Path, experiment: lb.Experiment, options: Namespace) -> None:

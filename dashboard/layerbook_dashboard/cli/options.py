@@ -1,7 +1,7 @@
 """The command line's grammar."""
 
 import shlex
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from importlib.metadata import version
 
 from layerbook.errors import Question
@@ -39,19 +39,38 @@ def parser() -> ArgumentParser:
     example.add_argument(
         "name", help="gearbox, iris-mlp, iris-conv, eleven-points, engine-torque or demand-forecast"
     )
-    _add_run_options(example)
+    _add_run_options(example, "for the automatic network")
 
     train = command("train", "train a network on a data file, or repeat an experiment file")
-    train.add_argument("file", help="a table with --target, or an experiment's JSON")
-    train.add_argument("more", nargs="*", metavar="FILE", help="more recordings")
-    train.add_argument("--test", metavar="FILE", help="the test rows, in a file of their own")
-    train.add_argument("--validation", metavar="FILE", help="likewise the validation rows")
-    train.add_argument(
-        "--network", metavar="NAME|FILE", help="auto, a ready network, or a network's JSON"
+    compare = command("compare", "train the baselines and the ready networks, and rank them")
+    search = command("search", "try other widths, depths and rates, and train the best")
+    for sub in (train, compare, search):
+        sub.add_argument("file", help="a table with --target, or an experiment's JSON")
+        sub.add_argument("more", nargs="*", metavar="FILE", help="more recordings")
+        sub.add_argument("--test", metavar="FILE", help="the test rows, in a file of their own")
+        sub.add_argument("--validation", metavar="FILE", help="likewise the validation rows")
+        sub.add_argument(
+            "--network", metavar="NAME|FILE", help="auto, a ready network, or a network's JSON"
+        )
+        _add_run_options(sub, "for the automatic network" if sub is train else "for all of it (60)")
+        _add_data_options(sub)
+        _add_reading_options(sub)
+    compare.add_argument(
+        "--folds", type=int, metavar="N", help="cross-validate; 1 for a single split"
     )
-    _add_run_options(train)
-    _add_data_options(train)
-    _add_reading_options(train)
+    compare.add_argument("--model", action="append", metavar="NAME", help="only these; repeatable")
+    compare.add_argument("--rank-by", choices=["log_loss", "accuracy", "rmse", "mae"])
+    search.add_argument("--trials", type=int, metavar="N", help="at most this many")
+    search.add_argument(
+        "--journal", metavar="FILE", help="keep the trials here, and go on from them"
+    )
+    for sub in (root, compare, search):
+        sub.add_argument(
+            "--cluster",
+            metavar="ADDRESS",
+            default=None if sub is root else SUPPRESS,
+            help="a Dask scheduler, for comparisons and searches",
+        )
 
     predict = command("predict", "write a file's rows with their predictions, as CSV")
     predict.add_argument("model")
@@ -63,27 +82,22 @@ def parser() -> ArgumentParser:
     export.add_argument("--format", choices=["onnx"], required=True)
     export.add_argument("--out", metavar="DIR", required=True)
 
-    for sub in (train, predict):
+    for sub in (train, compare, search, predict):
         sub.add_argument(
             "--by-position", action="store_true", help="match columns by order, not name"
         )
-    for sub in (inspect, example, train):
+    for sub in (inspect, example, train, compare, search):
         sub.add_argument(
             "--json", action="store_true", help="print one JSON object and nothing else"
         )
     return root
 
 
-def _add_run_options(sub: ArgumentParser) -> None:
+def _add_run_options(sub: ArgumentParser, budget: str) -> None:
     add = sub.add_argument_group("training").add_argument
     add("--seed", type=int, metavar="N", help="decides the split and the starting weights")
     add("--epochs", type=int, metavar="N")
-    add(
-        "--budget",
-        type=float,
-        metavar="SECONDS",
-        help="for a series' automatic network (30); stops any other",
-    )
+    add("--budget", type=float, metavar="SECONDS", help=f"the time {budget}")
     add("--device", choices=["auto", "cpu", "gpu"])
     add("--out", metavar="MODEL", help="save the model here")
 

@@ -1,8 +1,9 @@
 """Results as text for a terminal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import pandas as pd
 from tqdm import tqdm
@@ -38,6 +39,45 @@ def result(trained: lb.Result) -> str:
         f"{summary.seconds.compile:.2f} s "
         f"to compile, {summary.seconds.train:.2f} s to train.",
     )
+
+
+def comparison(board: lb.Board, compared: lb.Comparison, dataset: lb.Dataset) -> str:
+    table = board.table()
+    for part in ("validation", "test"):
+        if f"{part} low" in table:
+            ends = zip(table[f"{part} low"], table.pop(f"{part} high"), strict=True)
+            table[f"{part} low"] = [f"{figure(low, 3)} to {figure(high, 3)}" for low, high in ends]
+    table.columns = table.columns.str.replace("validation", "val.").str.replace(" low", " 95%")
+    unranked = [x for x in compared.progress.attempts if x.state != "done"]
+    return _paragraphs(
+        lb.ranking(board),
+        _table(table.drop(columns="behind_best")),
+        "\n".join(f"{x.name}: {x.error or 'not finished within the budget.'}" for x in unranked),
+        "\n".join(dataset.notes()),
+    )
+
+
+def search(found: lb.Search, trained: lb.Result) -> str:
+    if found.best_trial() is None:
+        return _paragraphs("No trial finished, so the settings are unchanged.", result(trained))
+    finished = found.table().query("state == 'done'").drop(columns="state")
+    return _paragraphs(
+        f"The best of {counted(len(found.trials), 'trial')}:",
+        _table(finished.nsmallest(5, "validation loss").reset_index()),
+        result(trained),
+    )
+
+
+@contextmanager
+def seconds_bar() -> Iterator[Callable[[Any], None]]:
+    look = "{l_bar}{bar}| {n:.0f} of at most {total:.0f} s"
+    with tqdm(total=1, bar_format=look, disable=None, leave=False, delay=0.3) as bar:
+
+        def report(progress: Any) -> None:
+            bar.total = progress.budget
+            bar.update(min(progress.seconds, progress.budget) - bar.n)
+
+        yield report
 
 
 @contextmanager

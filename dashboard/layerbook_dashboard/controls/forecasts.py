@@ -23,5 +23,5 @@ def show_forecast(
     cell.notebook.know(past=past, forecast=ahead)
     cell.print(None, lb.figures.forecast, model, past, ahead, target)
     show_chart(lb.figures.forecast(model, past, ahead, target), f"{key} forecast")
-    if model.spreads:
+    if model.decision.spreads:
         st.caption("By the errors on the validation rows, the band should hold 9 values in 10.")

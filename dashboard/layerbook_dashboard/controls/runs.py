@@ -5,7 +5,11 @@ import time
 import streamlit as st
 
 import layerbook as lb
+from layerbook.data.split import PartName
+from layerbook.jobs.result import Summary
 from layerbook.report.verdict import figure
+from layerbook.workspace.activity import Errand
+from layerbook.workspace.memory import remembered
 from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, session
 from layerbook_dashboard.cells import show_chart
@@ -13,12 +17,12 @@ from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import score_name, words
 
 REDRAW_SECONDS = 0.3
-MOST_LISTED = 100
+MOST_LISTED = 1_000
 
 
-def pick_run(runs: list[Run]) -> Run | None:
+def pick_run(runs: list[Run], *, always: bool = False) -> Run | None:
     chosen = session.chosen_run(runs)
-    if chosen and len(runs) > 1:
+    if chosen and (always or len(runs) > 1):
         listed = {run.number: run for run in [*reversed(runs[-MOST_LISTED:]), chosen]}
         choice = bound(
             "run choice", chosen.number, lambda number: session.choose_run(listed[number])
@@ -27,7 +31,7 @@ def pick_run(runs: list[Run]) -> Run | None:
             "Run",
             listed,
             format_func=lambda n: _label(listed[n]),
-            width=440,
+            width=560,
             label_visibility="collapsed",
             **choice,
         )
@@ -45,21 +49,24 @@ def finished_run() -> Run:
     return run
 
 
+def evaluation_of(run: Run) -> lb.Evaluation:
+    model = remembered(lb.Model.load, run.model_file)
+    return remembered(lb.evaluate, model, session.dataset(run.record().experiment.data))
+
+
 def _label(run: Run) -> str:
     record = run.record()
-    label = f"Run {run.number}: {', '.join(record.experiment.data.targets)}"
-    if record.summary is None:
-        return label
-    part = "validation" if "validation" in record.summary.metrics else "train"
-    scores = record.summary.metrics[part]  # type: ignore[index]
-    name = "accuracy" if "accuracy" in scores else "rmse"
-    return (
-        f"{label}, {record.summary.epochs:,} epochs, {words(part)} {score_name(name)} "
-        f"{figure(scores[name], 3)}"
-    )
+    label = f"Run {run.number}: {run.name()}, for {', '.join(record.experiment.data.targets)}"
+    return f"{label}, {score_in_words(record.summary)}" if record.summary else label
 
 
-def wait_briefly(run: Run) -> None:
+def score_in_words(summary: Summary) -> str:
+    part: PartName = "validation" if "validation" in summary.metrics else "train"
+    name = "accuracy" if summary.task == "classification" else "rmse"
+    return f"{words(part)} {score_name(name)} {figure(summary.metrics[part][name], 3)}"
+
+
+def wait_briefly(run: Run | Errand) -> None:
     """A run that ends within one redraw is then drawn once, as ended."""
     deadline = time.monotonic() + REDRAW_SECONDS
     while run.status() == "active" and time.monotonic() < deadline:

@@ -9,6 +9,7 @@ from layerbook.design.remedies import with_dropout
 from layerbook.design.training import LOSSES
 from layerbook.errors import LayerbookError
 from layerbook.jobs.candidates import USUAL_BUDGET
+from layerbook.jobs.recipe import with_recipe
 from layerbook.jobs.result import Summary
 from layerbook.workspace.run import RunRecord
 from layerbook_dashboard import session
@@ -20,20 +21,24 @@ _PLANNED = ("epochs", "batch_size", "loss", "patience", "clip_norm", "window", "
 
 def training_settings(experiment: lb.Experiment, dataset: lb.Dataset) -> None:
     training, task = experiment.training, dataset.encoding.task
-    is_automatic, signature = not experiment.fixed_network(), dataset.encoding.signature()
+    is_automatic, signature = not experiment.network, dataset.encoding.signature()
     set_field = session.setter("training")
-    hints = {"budget": USUAL_BUDGET if is_automatic else "none"} | _planned(experiment, dataset)
-    first = ["budget"] if is_automatic else ["epochs", "batch_size", "learning_rate", "optimizer"]
+    budget = (USUAL_BUDGET if signature.series else "automatic") if is_automatic else "none"
+    hints = {"budget": budget} | _planned(experiment, dataset)
+    first = ["epochs", "batch_size", "learning_rate", "optimizer"]
+    if is_automatic:
+        first = ["budget"] if signature.series else ["epochs", "batch_size", "budget"]
     form(training, first, set_field, "training", placeholders=hints)
     more = st.expander("More settings", key="more settings", type="compact", on_change="rerun")
     if not more.open:
         return
     optional = {
-        "weight_decay": training.optimizer == "adamw" and not is_automatic,
+        "weight_decay": training.optimizer in ("adamw", "muon") and not is_automatic,
         "momentum": training.optimizer == "momentum",
         "class_weights": task == "classification",
         "window": signature.per_step,
         "stride": signature.per_step or signature.forecast,
+        "members": not (is_automatic or signature.per_step or signature.forecast),
         "budget": not is_automatic,
     }
     fields = [
@@ -58,7 +63,9 @@ def training_settings(experiment: lb.Experiment, dataset: lb.Dataset) -> None:
 
 def _planned(experiment: lb.Experiment, dataset: lb.Dataset) -> dict[str, object]:
     """What the empty fields come to."""
-    if (network := experiment.fixed_network()) is None:
+    if not (experiment.network or experiment.data.series):
+        experiment = with_recipe(experiment, dataset)
+    if (network := experiment.network) is None:
         return {}
     training = experiment.training.suited_to(dataset.encoding.task)
     try:

@@ -28,7 +28,7 @@ with book.cell("Scores") as cell:
     if record.summary and record.summary.ending == "diverged":
         st.error(record.summary.ending_in_words())
     networks = (record.experiment.network, None)  # an automatic one is whichever was chosen
-    if record.experiment.data != draft.data or draft.fixed_network() not in networks:
+    if record.experiment.data != draft.data or draft.network not in networks:
         st.info(
             f"The data settings or the network have changed since run {run.number}. These are "
             "that run's results."
@@ -82,7 +82,8 @@ else:
             scores.points(cell, evaluation, part)
         scores.each_row(cell, evaluation, part)
 
-with book.cell("Learned weights") as cell:
-    scores.learned_weights(cell, model)
+if remembered(model.weight_tables):
+    with book.cell("Learned weights") as cell:
+        scores.learned_weights(cell, model)
 
-navigation.next_step("Use", "Next: use it")
+navigation.next_step("Compare", "Next: compare it with others")

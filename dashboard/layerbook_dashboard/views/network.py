@@ -9,6 +9,7 @@ from layerbook.design.gallery import gallery
 from layerbook.design.library import Library
 from layerbook.errors import counted, listed
 from layerbook.jobs.candidates import USUAL_BUDGET, candidates
+from layerbook.jobs.recipe import with_recipe
 from layerbook_dashboard import navigation, session
 from layerbook_dashboard.canvas import canvas, start_from
 from layerbook_dashboard.cells import Notebook
@@ -22,17 +23,18 @@ experiment = session.draft()
 dataset = session.dataset(experiment.data)
 book.know(dataset=dataset)
 series, signature = experiment.data.series, dataset.encoding.signature()
-network = experiment.fixed_network()
+network = experiment.network
 
 
 def ready_networks() -> None:
     offered = [(x.title, x.purpose, x.network) for x in gallery(series).values()]
-    automatic = ("Automatic", "Tries several, and keeps the best on the validation rows.", None)
+    how = "Tries several, and keeps the best on the validation rows."
+    automatic = ("Automatic", how if series else "An ensemble that is sized to the table.", None)
     chosen = (
         "The network below is your own. Choosing one of these replaces it; Undo brings it back."
     )
     with st.container(horizontal=True):
-        for title, purpose, ready in [automatic, *offered] if series else offered:
+        for title, purpose, ready in [automatic, *offered]:
             chosen = purpose if ready == network else chosen
             st.button(
                 title,
@@ -71,6 +73,22 @@ def automatic_choice() -> None:
             break
 
 
+def automatic_recipe() -> None:
+    recipe = with_recipe(experiment, dataset)
+    assert recipe.network
+    analysis, members = lb.analyze(recipe.network, dataset), recipe.training.members
+    st.markdown(
+        f"**{members} networks** like this one, of {analysis.trainable:,} parameters each, learn "
+        "side by side, and their answers are averaged. It is made of ordinary layers and settings."
+    )
+    st.dataframe(analysis.table(), hide_index=True, height="content", alt="The layers")
+    if book.editing:
+        about = "With its training settings, so that you can change either"
+        st.button(
+            "Open it on the canvas", help=about, on_click=session.edit, args=(lambda _: recipe,)
+        )
+
+
 def sizes(analysis: Analysis) -> dict[str, str]:
     found = {
         "Total parameters": f"{analysis.trainable + analysis.non_trainable:,}",
@@ -104,7 +122,7 @@ is_valid = True
 if network is None:
     with book.cell("Automatic choice") as cell:
         cell.code.append('network = "auto"')
-        automatic_choice()
+        (automatic_choice if series else automatic_recipe)()
 else:
     library = Library.suited_to(signature)
     with book.cell("Canvas") as cell:

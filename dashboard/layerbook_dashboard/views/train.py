@@ -16,7 +16,7 @@ dataset = session.dataset(experiment.data)
 book.know(data=experiment.data, dataset=dataset)
 if experiment.network:
     book.know(network=experiment.network)
-network = experiment.fixed_network()
+network = experiment.network
 if network and (errors := lb.analyze(network, dataset).errors):
     navigation.needs(literal(errors[0]), "Network")
 
@@ -29,7 +29,7 @@ def stop(run: Run) -> None:
 def continuing(run: Run) -> None:
     """A stopped run goes on to its planned end, and any other for the epochs asked."""
     record = run.record()
-    if record.summary is None or record.summary.ending == "diverged":
+    if record.summary is None or record.summary.ending == "diverged" or record.experiment.baseline:
         return
     planned = record.experiment
     if record.summary.ending != "stopped":
@@ -97,7 +97,9 @@ with book.cell("Training") as cell:
         if summary := record.summary:
             took = f"It took {summary.seconds.train:.3g} s on the {summary.device}."
             show = st.error if summary.ending == "diverged" else st.markdown
-            show(f"**Run {run.number}.** {literal(summary.ending_in_words())} {literal(took)}")
+            show(
+                f"**Run {run.number}: {literal(run.name())}.** {literal(summary.ending_in_words())} {literal(took)}"
+            )
         else:
             st.error(
                 f"**Run {run.number}.** "
@@ -105,9 +107,11 @@ with book.cell("Training") as cell:
                     record.error or "It was interrupted, as when the server stops. Train again."
                 )
             )
-        if progress:
+        if progress and len(progress.history.batches):
             kept = summary.kept_epoch if summary else None
             show_chart(lb.figures.curves(progress.history, log=log, kept=kept), "curves")
+        if summary and summary.members > 1:
+            st.caption("The curves are the members' means. Each validates on its own fold of rows.")
         overfitting(record, editing=book.editing)
         session.compile_ahead(experiment)
 
@@ -120,7 +124,7 @@ if run and status != "active":
     with book.cell("History") as cell:
         cell.code.append("result.history.frame()")
         runs.pick_run(project.runs())
-        if progress:
+        if progress and progress.epoch:
             frame = progress.history.frame().rename(
                 columns=lambda name: " ".join(map(score_name, name.split()))
             )

@@ -155,10 +155,11 @@ with book.cell(
 
 with book.cell("Take it away") as cell:
     cell.print(None, model.save, safe_name(book.record.name + SUFFIX))
-    cell.print("onnx_bytes", lb.to_onnx, model)
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Download the model", path.read_bytes, book.record.name + SUFFIX)
-        download("Download as ONNX", lambda: lb.to_onnx(model), f"{book.record.name}.onnx")
+        if not model.program.has_trees():
+            cell.print("onnx_bytes", lb.to_onnx, model)
+            download("Download as ONNX", lambda: lb.to_onnx(model), f"{book.record.name}.onnx")
         st.caption(
             "A model file opens again from the upload on the Projects page, or with "
             "`layerbook predict`."

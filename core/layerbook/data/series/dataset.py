@@ -6,8 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from layerbook.data.columns import Columns, reader_for
-from layerbook.data.dataset import OWN_FILES, Dataset, Part, other_columns, with_labels_matched
+from layerbook.data.dataset import (
+    OWN_FILES,
+    Dataset,
+    Part,
+    other_columns,
+    with_labels_matched,
+    without_own_files,
+)
 from layerbook.data.encoding import Encoding, input_columns
+from layerbook.data.folds import UNPLACED, Fold
 from layerbook.data.profile import Profile
 from layerbook.data.series import split as splitting
 from layerbook.data.series.clock import Clock
@@ -16,7 +24,7 @@ from layerbook.data.series.seasons import resolved_forecast
 from layerbook.data.series.suggesting import is_constant_within
 from layerbook.data.series.timeline import Stamps, Timeline, fitted_clock, laid_out
 from layerbook.data.series.track import Track, by_step, measured
-from layerbook.data.split import PART_WORDS, PARTS, UNPLACED, PartName, split_rows
+from layerbook.data.split import PART_WORDS, PARTS, PartName, split_rows, ties_of
 from layerbook.data.table import Rows, Table
 from layerbook.design.data import Split
 from layerbook.design.series import Series
@@ -26,10 +34,12 @@ USUAL_WARMUP = 50
 LONGEST_SEQUENCE = 16_384
 
 
-def prepare_series(profile: Profile, tables: Mapping[str, Table]) -> Dataset:
+def prepare_series(
+    profile: Profile, tables: Mapping[str, Table], fold: Fold | None = None
+) -> Dataset:
     data, series = profile.data, profile.data.series
     assert series
-    tables = dict(tables) | _side_table(profile)
+    tables = {} if fold else dict(tables) | _side_table(profile)
     own_files = {part: field for part, field in OWN_FILES.items() if field in tables}
     clock = _unfitted_clock(profile, series)
     stamps = Stamps.of(profile.columns, clock, profile.kept, profile.table.files)
@@ -40,12 +50,13 @@ def prepare_series(profile: Profile, tables: Mapping[str, Table]) -> Dataset:
     truth = measured(used, list(data.targets), timeline)
     notes = timeline.notes + list(_blank_notes(used, data.targets, series))
 
-    split = data.split.but(**dict.fromkeys(own_files, 0))
+    split = without_own_files(data.split, data)
     if series.task == "sequence":
-        assigned = _split_recordings(split, data.targets, columns, timeline)
+        assigned = _split_recordings(split, data.targets, columns, timeline, fold)
     else:
         split = splitting.resolved(split, series, timeline)
         assigned = splitting.split_steps(split, timeline, places, len(profile.table))
+        assigned = splitting.folded(assigned, split, timeline, fold) if fold else assigned
     training = assigned == 0
     if not training.any() or (series.task != "sequence" and np.isnan(truth[training]).all(0).any()):
         raise LayerbookError("No training step has a target value. Change the split.")
@@ -126,7 +137,7 @@ def _resolved(
 
 
 def _split_recordings(
-    split: Split, targets: tuple[str, ...], steps: Columns, timeline: Timeline
+    split: Split, targets: tuple[str, ...], steps: Columns, timeline: Timeline, fold: Fold | None
 ) -> Rows:
     for name in targets:
         if not is_constant_within(steps[name], timeline.recordings):
@@ -141,11 +152,15 @@ def _split_recordings(
     labelled = np.all([steps[name].values.iloc[lasts].notna() for name in targets], axis=0)
     parts = np.full(len(lasts), UNPLACED)
     if split.method in ("time", "group"):
-        every = splitting.split_steps(split.but(method="group"), timeline, lasts, 0)[lasts]
-        parts[labelled] = every[labelled]
+        split = split.but(method="group")
+        every = splitting.split_steps(split, timeline, lasts, 0)
+        every = splitting.folded(every, split, timeline, fold) if fold else every
+        parts[labelled] = every[lasts][labelled]
     else:
         target = steps[targets[0]].take(lasts[labelled])
-        parts[labelled] = split_rows(split.but(method="stratified"), target)
+        split, are_classes = split.but(method="stratified"), target.kind == "category"
+        ties = ties_of(split, target)
+        parts[labelled] = split_rows(split, ties, are_classes=are_classes, fold=fold)
     return np.repeat(parts, lengths)
 
 

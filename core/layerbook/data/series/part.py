@@ -8,6 +8,7 @@ import numpy as np
 
 from layerbook.data.dataset import Part
 from layerbook.data.encoding import Floats
+from layerbook.data.folds import Ties
 from layerbook.data.series.track import Track
 from layerbook.data.table import Mask, Rows
 from layerbook.program.encoding import Doubles
@@ -68,6 +69,11 @@ class SeriesPart(Part):
     @cached_property
     def truth(self) -> Doubles:
         return self.track.truth[self.rows]
+
+    @property
+    def ties(self) -> Ties:
+        horizon = self.is_scored.shape[1]
+        return Ties(self.rows, np.zeros(len(self), np.intp), in_time=True, memory=horizon)
 
     def joined(self, other: Part) -> list[Part]:
         if not isinstance(other, SeriesPart) or other.track is not self.track:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from layerbook.data.folds import UNPLACED, Fold
 from layerbook.data.series.timeline import Timeline
-from layerbook.data.split import PARTS, UNPLACED, part_sizes
+from layerbook.data.split import PARTS, part_sizes
 from layerbook.data.table import Rows
 from layerbook.design.data import Split, row_ranges
 from layerbook.design.series import Series
@@ -32,6 +33,19 @@ def split_steps(split: Split, timeline: Timeline, places: Rows, rows_in_file: in
     if split.method == "group":
         return np.repeat(_last_recordings(split, len(lengths)), lengths)
     return np.concatenate([np.repeat(np.arange(3), part_sizes(n, split)) for n in lengths])
+
+
+def folded(assigned: Rows, split: Split, timeline: Timeline, fold: Fold) -> Rows:
+    """Forward in time within each recording, or from recording to recording."""
+    pool = np.flatnonzero((assigned == 0) | (assigned == 1))
+    recordings = np.searchsorted(timeline.recording_starts, pool, side="right")
+    _, firsts, own, sizes = np.unique(recordings, True, True, True)
+    places = (np.arange(len(pool)) - firsts[own] + 0.5) / sizes[own]
+    if split.method == "group":
+        places = (own + 0.5) / len(sizes)
+    parts = np.full(len(assigned), UNPLACED)
+    parts[pool] = fold.parts(places, forward=True)
+    return parts
 
 
 def _last_recordings(split: Split, count: int) -> Rows:

@@ -2,6 +2,7 @@
 
 from typing import get_args
 
+from layerbook.design.layers.embedding import NumberEmbedding
 from layerbook.design.layers.layer import Layer, Lowering
 from layerbook.design.layers.pointwise import (
     Activation,
@@ -43,6 +44,7 @@ __all__ = [
     "LeakyReLU",
     "Lowering",
     "MaxPool",
+    "NumberEmbedding",
     "Reshape",
     "Residual",
 ]
@@ -53,6 +55,7 @@ AnyLayer = (
     | Residual
     | GRU
     | LSTM
+    | NumberEmbedding
     | MaxPool
     | AveragePool
     | GlobalPool

@@ -8,7 +8,7 @@ from pydantic import Field
 from layerbook.design.signature import Signature
 from layerbook.program import fixed
 from layerbook.program.primitive import Initializer, ShapeError, steps_and_channels
-from layerbook.program.program import Builder
+from layerbook.program.program import INPUT, Builder
 from layerbook.values import Value
 
 Width = Annotated[int, Field(ge=1, le=65_536)]
@@ -21,6 +21,8 @@ class Lowering(Builder):
     def __init__(self, signature: Signature) -> None:
         super().__init__(per_step=signature.per_step, fed_back=signature.fed_back)
         self.signature = signature
+        self.source = INPUT
+        """The step that stands for the network's input."""
 
     def width(self, chosen: int | None, initializer: Initializer) -> int:
         if initializer == "least_squares" and (

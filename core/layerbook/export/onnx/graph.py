@@ -105,6 +105,16 @@ class Graph:
                 table = constant(np.vstack([weight("table"), np.zeros(spec.size)]))
                 codes = node("Squeeze", node("Cast", x, to=TensorProto.INT64), self.integers(-1))
                 return node("Gather", table, codes)
+            case learned.Warp():
+                low, high = constant(weight("knots")[:-1]), constant(weight("knots")[1:])
+                inside = node("Min", node("Max", node("Unsqueeze", x, self.integers(1)), low), high)
+                rises = node("Mul", node("Sub", inside, low), constant(weight("slopes")))
+                total = node("ReduceSum", rises, self.integers(1), keepdims=0)
+                return node("Add", total, constant(weight("start")))
+            case learned.Waves():
+                return self.waves(x, *map(constant, map(weight, ("frequency", "phase", "mix"))))
+            case fixed.Select():
+                return node("Gather", x, self.integers(*spec.places), axis=-1)
             case fixed.Activate():
                 return self.activation(spec, x)
             case fixed.Pool():
@@ -148,6 +158,14 @@ class Graph:
                     "Cast", node("Equal", x, constant(range(spec.levels))), to=TensorProto.DOUBLE
                 )
         raise NotImplementedError(f"'{spec.op}' is never frozen")
+
+    def waves(self, x: str, frequency: str, phase: str, mix: str) -> str:
+        node, constant = self.node, self.constant
+        turns = node("Add", node("Mul", node("Unsqueeze", x, self.integers(2)), frequency), phase)
+        turns = node("Sub", turns, node("Round", turns))
+        falling = node("Sub", constant(8), node("Mul", constant(16), node("Abs", turns)))
+        by_feature = node("Transpose", node("Mul", turns, falling), perm=[1, 0, 2])
+        return node("Flatten", node("Transpose", node("MatMul", by_feature, mix), perm=[1, 0, 2]))
 
     def recur(self, name: str, spec: learned.Recur, x: str) -> str:
         def gates(weight: str) -> np.ndarray:

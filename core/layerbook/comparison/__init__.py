@@ -1,0 +1,1 @@
+"""Fair comparisons of models on the same rows, and a search for better settings."""

@@ -1,0 +1,190 @@
+"""Several models side by side. A model has one colour in all of these."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from layerbook.comparison.board import Board
+from layerbook.comparison.tuning import Search
+from layerbook.data.split import PART_WORDS, PartName
+from layerbook.evaluation.evaluation import Evaluation
+from layerbook.evaluation.thresholds import area_under_roc, average_precision
+from layerbook.report.figures.style import (
+    COLOURS,
+    GREY,
+    PART_COLOURS,
+    Figure,
+    colour,
+    figure,
+    literal,
+)
+from layerbook.report.ranking import METRIC_WORDS
+from layerbook.training.progress import History
+
+MOST_BARS, MOST_POINTS = 20, 500
+
+
+def score_intervals(board: Board) -> Figure:
+    """Each model's validation and test score, with 95% intervals."""
+    table, traces = board.table()[:MOST_BARS], []
+    parts: tuple[PartName, ...] = ("validation", "test")
+    for part, shift in zip(parts, (-0.13, 0.13), strict=True):
+        if f"{part} low" in table:
+            values = table[f"{part} {board.metric}"]
+            ends = {
+                "array": table[f"{part} high"] - values,
+                "arrayminus": values - table[f"{part} low"],
+            }
+            name = "cross-validation" if part == "validation" and board.folds > 1 else part
+            traces.append(
+                {"type": "scatter", "mode": "markers", "name": name, "x": values}
+                | {
+                    "y": np.arange(len(table)) + shift,
+                    "error_x": ends | {"width": 0, "thickness": 1.5},
+                }
+                | {"marker": {"color": PART_COLOURS[part], "size": 9}, "hoverinfo": "x+name"}
+            )
+    names = {"tickvals": np.arange(len(table)), "ticktext": [literal(x) for x in table["model"]]}
+    return figure(
+        traces,
+        _axis_title(board),
+        xaxis=_format(board),
+        yaxis=names | {"autorange": "reversed", "showgrid": False},
+        height=110 + 32 * len(table),
+        showlegend=True,
+    )
+
+
+def trade_off(board: Board, cost: Literal["seconds", "parameters"] = "seconds") -> Figure:
+    """The validation score against the training time, or the size."""
+    table, colours = board.table()[:MOST_BARS], _colours(board)
+    traces = [
+        {"type": "scatter", "mode": "markers", "name": literal(row["model"])}
+        | {"x": [max(row[cost], 1e-3 if cost == "seconds" else 1)]}
+        | {"y": [row.get(f"validation {board.metric}")], "hoverinfo": "x+y+name"}
+        | {
+            "marker": {
+                "size": 13,
+                "color": colours[row["model"]][0],
+                "symbol": colours[row["model"]][1],
+            }
+        }
+        for row in table.to_dict("records")
+    ]
+    across = "training time (s)" if cost == "seconds" else "parameters"
+    return figure(
+        traces,
+        across,
+        _axis_title(board),
+        xaxis={"type": "log", "dtick": 1},
+        yaxis=_format(board),
+        hoverlabel={"namelength": -1},
+        legend={},
+        height=380,
+    )
+
+
+def overlaid_curves(board: Board, histories: Mapping[str, History]) -> Figure:
+    """Validation accuracy or RMSE, which unlike the loss is the same measure for every run."""
+    traces = []
+    for name, history in histories.items():
+        if count := len(history.epochs):
+            shown = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS)).astype(int))
+            traces.append(_line(board, name, name, shown + 1, history.epochs[shown, 3]))
+    classifies = "accuracy" in board.metrics
+    return figure(
+        traces,
+        "epoch",
+        "validation accuracy" if classifies else "validation RMSE",
+        yaxis={"tickformat": ".0%"} if classifies else {},
+        showlegend=True,
+        height=380,
+    )
+
+
+def overlaid_thresholds(
+    board: Board,
+    evaluations: Mapping[str, Evaluation],
+    label: str,
+    kind: Literal["roc", "precision_recall"] = "roc",
+    part: PartName = "validation",
+) -> Figure:
+    """For the class `label` against the rest."""
+    x, y = ("false alarms", "recall") if kind == "roc" else ("recall", "precision")
+    traces = []
+    for name, evaluation in evaluations.items():
+        swept = evaluation.sweep(part, label)
+        area = area_under_roc(swept) if kind == "roc" else average_precision(swept)
+        shown = thinned(swept if kind == "roc" else swept[1:])
+        traces.append(_line(board, name, f"{name} ({area:.3f})", shown[x], shown[y]))
+    share = {"tickformat": ".0%", "range": [-0.01, 1.01]}
+    return figure(
+        traces,
+        f"{AXIS_WORDS[x]}, on the {PART_WORDS[part]} rows",
+        AXIS_WORDS[y],
+        xaxis=share,
+        yaxis=share,
+        legend={
+            "title": {"text": "area under the curve" if kind == "roc" else "average precision"}
+        },
+        showlegend=True,
+        height=380,
+    )
+
+
+AXIS_WORDS = {
+    "false alarms": "false alarms (false positive rate)",
+    "recall": "found (recall)",
+    "precision": "right when flagged (precision)",
+}
+
+
+def thinned(swept: pd.DataFrame) -> pd.DataFrame:
+    return swept.iloc[np.unique(np.linspace(0, len(swept) - 1, MOST_POINTS).astype(int))]
+
+
+def trials(search: Search) -> Figure:
+    losses = pd.Series([x.loss for x in search.trials], range(1, len(search.trials) + 1), float)
+    states = np.array([trial.state for trial in search.trials])
+    traces: list[dict[str, Any]] = [
+        {"type": "scatter", "mode": "markers", "name": name, "marker": marker | {"size": 9}}
+        | {"x": losses.index[states == state], "y": losses[states == state]}
+        for state, name, marker in (
+            ("done", "finished", {"color": COLOURS[0]}),
+            ("pruned", "given up early (pruned)", {"color": GREY, "symbol": "x-thin-open"}),
+        )
+    ]
+    best = losses.where(states == "done").cummin().ffill()
+    line = {"type": "scatter", "mode": "lines", "name": "best so far", "x": best.index, "y": best}
+    traces.append(line | {"line": {"color": COLOURS[1], "shape": "hv"}})
+    return figure(traces, "trial", "validation loss", showlegend=True, uirevision="trials")
+
+
+def _colours(board: Board) -> dict[str, tuple[str, str]]:
+    """In the order of arrival, so that none changes as the ranks do."""
+    names = [x.name for x in sorted(board.entries, key=lambda x: (x.run or 0, x.name))]
+    symbols = ["circle", "diamond", "square"]
+    return {x: (colour(n), symbols[n // len(COLOURS) % 3]) for n, x in enumerate(names)}
+
+
+def _line(board: Board, name: str, legend: str, x: Any, y: Any) -> dict[str, Any]:
+    shade, symbol = _colours(board)[name]
+    look = {"color": shade, "width": 2.5, "dash": "solid" if symbol == "circle" else "dot"}
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": literal(legend),
+        "x": x,
+        "y": y,
+        "line": look,
+    }
+
+
+def _axis_title(board: Board) -> str:
+    return f"{METRIC_WORDS[board.metric]} ({'higher' if board.sign < 0 else 'lower'} is better)"
+
+
+def _format(board: Board) -> dict[str, str]:
+    return {"tickformat": ".0%"} if board.metric == "accuracy" else {}

@@ -1,0 +1,65 @@
+"""A comparison in plain words."""
+
+from layerbook.comparison.board import Board
+from layerbook.errors import counted, quoted
+from layerbook.evaluation.standing import Metric
+from layerbook.report.verdict import figure
+
+METRIC_WORDS: dict[Metric, str] = {
+    "log_loss": "log loss",
+    "accuracy": "accuracy",
+    "rmse": "RMSE",
+    "mae": "MAE",
+}
+
+
+def basis(board: Board) -> str:
+    rows = board.best.standing.validation.rows
+    series = board.best.experiment.data.series
+    noun = "row" if series is None else "sequence" if series.task == "sequence" else "value"
+    if board.folds == 1:
+        return counted(rows, f"validation {noun}")
+    return f"{counted(rows, noun)}, each held out in one of {board.folds} folds"
+
+
+def ranking(board: Board) -> str:
+    best, trivial = board.best, board.trivial
+    score = score_text(board, best.standing.validation.scores[board.metric])
+    said = (
+        f"'{best.name}' comes first, with {METRIC_WORDS[board.metric]} {score} on {basis(board)}."
+    )
+    if trivial and not any(board.is_better(x.name, trivial.name) for x in board.entries):
+        if len(board.entries) == 1:
+            return said
+        return f"{said} But no model is clearly better than the trivial guess."
+    others = [entry.name for entry in board.entries[1:]]
+    if close := [name for name in others if not board.is_better(best.name, name)]:
+        return f"{said} Its lead over {quoted(close, 4)} could be chance."
+    return said + " It is clearly better than every other model." * bool(others)
+
+
+def head_to_head(board: Board, first: str, second: str) -> str:
+    """Is the first better than the second? They are compared on the same rows."""
+    lead, metric = board.lead(first, second), METRIC_WORDS[board.metric]
+    if lead is None:
+        return "One of them gave answers that are not finite, so they cannot be compared."
+    if lead.value == lead.low == lead.high == 0:
+        return f"No: '{first}' and '{second}' score exactly the same."
+    ahead, behind = (first, second) if lead.value >= 0 else (second, first)
+    low, high = sorted(x if ahead == first else -x for x in (lead.low, lead.high))
+    widened = f", widened for {len(board.entries)} models" * (len(board.entries) > 2)
+    by = (
+        f"{score_text(board, abs(lead.value), 2)} in {metric} (95% interval {score_text(board, low, 2)} to "
+        f"{score_text(board, high, 2)}{widened})"
+    )
+    if not board.is_better(ahead, behind):
+        return f"Not clearly. '{ahead}' is ahead by {by}, which could be chance."
+    return f"{'Yes' if ahead == first else 'No'}. '{ahead}' is better than '{behind}' by {by}."
+
+
+def score_text(board: Board, value: float | None, digits: int = 4) -> str:
+    return (
+        f"{value:.1%}"
+        if board.metric == "accuracy" and value is not None
+        else figure(value, digits)
+    )

@@ -1,0 +1,68 @@
+"""What a worker can be asked to do, and how it does that."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from layerbook import api
+from layerbook.comparison import entrants
+from layerbook.comparison.contest import ContestProgress, contest
+from layerbook.design.experiment import Experiment
+from layerbook.jobs.result import Finished
+from layerbook.training.progress import Checkpoint
+from layerbook.workspace.project import Project
+
+Report = Callable[[Any], bool]
+"""Sends a message to the scheduler, and says whether to stop."""
+
+
+@dataclass(frozen=True)
+class Entered:
+    """A comparison's finished model, which is kept as a run at once."""
+
+    title: str
+    key: str
+    finished: Finished
+
+
+@dataclass(frozen=True)
+class Request:
+    project: Project
+    experiment: Experiment
+    task: Literal["compile", "train", "compare", "search"] = "train"
+    checkpoint: Checkpoint | None = None
+    budget: float = 0
+    folds: int | None = None
+    cluster: str | None = None
+
+    def carried_out(self, report: Report) -> Any:
+        from layerbook.jobs.choice import job_for  # only the worker pays for importing JAX
+
+        dataset = self.project.dataset(self.experiment.data)
+        match self.task:
+            case "compile":
+                return job_for(self.experiment, dataset).compile_scoring()
+            case "train":
+                return job_for(self.experiment, dataset).run(report, self.checkpoint).finished()
+            case "compare":
+                return self._compared(report)
+        return api.search(
+            self.experiment,
+            dataset,
+            budget=self.budget,
+            journal=self.project.errand("search").journal,
+            cluster=self.cluster,
+            report=report,
+        )
+
+    def _compared(self, report: Report) -> ContestProgress:
+        """What the project holds already is not trained again."""
+        datasets = entrants.with_folds(self.project.dataset(self.experiment.data), self.folds)
+        held = {run.record().entrant for run in self.project.runs() if run.status() == "done"}
+        offered = entrants.entrants(self.experiment, datasets, self.budget)
+        wanted = [entrant for entrant in offered if entrant.key(len(datasets)) not in held]
+
+        def keep(entrant: entrants.Entrant, finished: Finished) -> None:
+            report(Entered(entrant.name, entrant.key(len(datasets)), finished))
+
+        return contest(wanted, datasets, self.budget, self.cluster, report, keep).progress

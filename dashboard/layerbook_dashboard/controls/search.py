@@ -1,0 +1,77 @@
+"""Searching for better settings of the present network."""
+
+import streamlit as st
+
+import layerbook as lb
+from layerbook.comparison.tuning import USUAL_BUDGET, starting_point
+from layerbook.errors import LayerbookError, counted
+from layerbook.report.verdict import figure
+from layerbook_dashboard import navigation, session
+from layerbook_dashboard.cells import Cell, show_chart
+from layerbook_dashboard.controls import contest
+from layerbook_dashboard.text import literal
+
+
+def controls(cell: Cell, experiment: lb.Experiment, dataset: lb.Dataset) -> None:
+    errand = session.project().errand("search")
+    status = errand.status()
+    found = errand.record().progress if status else None
+    try:
+        start = starting_point(experiment, dataset)
+    except LayerbookError as error:
+        if status != "active":
+            st.caption(literal(error))
+            return
+        start = None
+    goes_on = isinstance(found, lb.Search) and found.start == start
+    if cell.notebook.editing:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            budget = contest.budget_field("search", USUAL_BUDGET)
+            status = contest.start_or_stop("search", "Search on" if goes_on else "Search")
+            st.caption(
+                "Tries other widths, depths, learning rates and regularisation of the present "
+                "network, and gives up on poor ones early. It never scores a test row."
+            )
+        if goes_on:
+            cell.code.append(f"found = lb.search(experiment, dataset, {budget=})")
+            cell.code += ["lb.figures.trials(found)", "found.table()", "found.best"]
+    contest.show_trouble("search")
+    if status == "active":
+        _follow()
+    elif isinstance(found, lb.Search) and found.start.data == experiment.data:
+        _outcome(found, editing=cell.notebook.editing)
+
+
+@st.fragment(run_every=contest.REDRAW_SECONDS)
+def _follow() -> None:
+    errand = session.project().errand("search")
+    if errand.status() != "active":
+        st.rerun()
+    found = errand.record().progress
+    if not isinstance(found, lb.Search):
+        st.progress(0, "Starting: waiting for a worker")
+        return
+    said = (
+        f"{counted(len(found.trials), 'trial')}, {max(found.budget - found.seconds, 0):.0f} s left"
+    )
+    st.progress(min(found.seconds / found.budget, 1), "Stopping" if errand.should_stop() else said)
+    show_chart(lb.figures.trials(found), "trials")
+
+
+def _outcome(found: lb.Search, *, editing: bool) -> None:
+    if (best := found.best_trial()) is None:
+        st.info("No trial has finished. Search on, or raise the budget.")
+        return
+    first = next(trial for trial in found.trials if trial.state != "failed")
+    st.markdown(
+        f"The best of {counted(len(found.trials), 'trial')} has a validation loss of "
+        f"**{figure(best.loss)}**, against {figure(first.loss)} for the starting settings. The best "
+        "of many is partly luck, so trust its test score."
+    )
+    show_chart(lb.figures.trials(found), "trials")
+    table = found.table().sort_values(["state", "validation loss"])
+    st.dataframe(table, height=38 + 35 * min(len(table), 5), placeholder="", alt="The trials")
+    if editing and st.button("Take the best settings and train", icon=":material/play_arrow:"):
+        session.edit(lambda _: found.best)
+        session.start_training()
+        st.switch_page(navigation.script("Train"))

@@ -1,0 +1,39 @@
+"""Which model is best, is the difference real, and is a network needed at all?"""
+
+import streamlit as st
+
+from layerbook_dashboard import navigation, session
+from layerbook_dashboard.cells import Notebook
+from layerbook_dashboard.controls import boards, contest, history, search
+
+book = Notebook("Compare", "Which model is best, and is the difference real?")
+project, experiment = session.project(), session.draft()
+dataset = session.dataset(experiment.data)
+book.know(experiment=experiment, dataset=dataset)
+board = None
+
+with book.cell("Leaderboard") as cell:
+    if contest.controls(cell) == "active":
+        contest.follow()
+    elif board := boards.chosen(dataset, offer=book.editing):
+        boards.leaderboard(cell, board, contest.unranked(board))
+    else:
+        st.caption(
+            "One click trains simple baselines, the ready networks and the automatic one on the "
+            "same rows, and ranks them. Each is kept as a run."
+        )
+
+if board and len(board.entries) > 1:
+    with book.cell("Is the difference real?", needed=False) as cell:
+        boards.head_to_head(cell, board)
+    with book.cell("Side by side", needed=False) as cell:
+        boards.side_by_side(cell, board)
+
+with book.cell("Search for better settings", needed=False) as cell:
+    search.controls(cell, experiment, dataset)
+
+if runs := project.runs():
+    with book.cell("All runs", needed=False):
+        history.all_runs(runs, editing=book.editing)
+
+navigation.next_step("Use", "Next: use it")
