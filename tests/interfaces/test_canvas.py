@@ -101,6 +101,23 @@ def test_no_quick_edit_is_lost_or_made_twice(page, canvas):
     expect(canvas.edge("dropout_2", "dense_1")).to_be_attached()
 
 
+def test_the_panel_takes_back_no_quick_edit(page, canvas):
+    """Some of these pauses interrupt a run just as it replaces one layer's form by the next."""
+    library = canvas.frame.get_by_role("group", name="Layer library")
+    dropout = library.get_by_role("button", name="Dropout", exact=True)
+    canvas.select("dense_1")
+    box = dropout.bounding_box()
+    for pause in range(20, 140, 20):
+        canvas.press("Control+a", "Delete")
+        expect(layers(canvas)).to_have_count(0)
+        for _ in range(3):
+            page.mouse.click(box["x"] + 40, box["y"] + 10)
+            page.wait_for_timeout(pause)
+        canvas.settle()
+        expect(canvas.edge("dropout_2", "dropout_3")).to_be_attached()
+        expect(canvas.edge("input", "dropout_1")).to_have_count(0)
+
+
 def test_the_list_and_the_canvas_edit_one_network(page, canvas):
     canvas.move("dense_2", 100, 0)
     place = canvas.place("dense_2")
@@ -143,6 +160,8 @@ def test_the_engine_network_is_drawn_from_blank_and_trained(page):
 
     canvas.select(*branch)
     copies = canvas.copy_and_paste()
+    for name in ["input", *branch, *copies]:
+        expect(canvas.node(name)).to_be_in_viewport(ratio=0.99)
     canvas.connect("input", copies[0])
     canvas.set(copies[0], "Kernel size", 7)
     canvas.set(copies[0], "Filters", 16)

@@ -11,6 +11,7 @@ from layerbook.design.layout import (
     Layout,
     Point,
     beside,
+    clear_of,
     completed,
     running_order,
 )
@@ -72,7 +73,7 @@ class Drawing:
         """Connected to nothing, and moved aside if it would cover a node."""
         layer = self._named(layer)
         feeds = self.feeds() | {layer.name: ()}
-        return self._rebuilt(feeds, [layer], beside(self.places(), {layer.name: at}))
+        return self._rebuilt(feeds, [layer], {layer.name: clear_of(self.places(), at)})
 
     def inserted(self, layer: AnyLayer, into: Connection) -> Self:
         if into not in self.connections():

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from itertools import count
+from math import dist
 from statistics import fmean
 
 Point = tuple[float, float]
@@ -109,6 +110,17 @@ def beside(places: Layout, group: Layout) -> Layout:
         for moved in tries
         if not any(overlap(a, b) for a in moved.values() for b in places.values())
     )
+
+
+def clear_of(places: Layout, point: Point) -> Point:
+    """The free spot nearest to `point`, so a node that grazes another stays where it was put."""
+    x, y = point
+    covered = [place for place in places.values() if overlap(place, point)]
+    spots = [beside(places, {"": point})[""]]
+    for left, top in covered:
+        spots += [(x, top + ROW), (x, top - ROW), (left + COLUMN, y), (left - COLUMN, y)]
+    free = (spot for spot in spots if not any(overlap(spot, place) for place in places.values()))
+    return min(free, key=lambda spot: dist(spot, point))
 
 
 def overlap(a: Point, b: Point) -> bool:

@@ -3,6 +3,7 @@ import { useEffect, useRef, type RefObject } from "react";
 import type { Scene, SceneNode } from "./protocol";
 
 export const LEAST_ZOOM = 0.15;
+const LEAST_LEGIBLE_ZOOM = 0.6;
 const MARGIN = 16;
 
 /** The view moves only when asked to, or just enough to show a new layer that lies outside it. */
@@ -18,13 +19,26 @@ export function useFraming(scene: Scene, stage: RefObject<HTMLElement | null>) {
     flow.setViewport(getViewportForBounds(box, width, height, LEAST_ZOOM, most, `${MARGIN}px`));
   }
 
-  function reveal(box: Rect, { clientWidth, clientHeight }: HTMLElement) {
-    const { x, y, zoom } = flow.getViewport();
+  /** What was in view stays in view, unless that would make it too small to read. */
+  function reveal(added: SceneNode[], { clientWidth: width, clientHeight: height }: HTMLElement) {
+    const view = flow.getViewport();
+    const inView = (node: SceneNode) => {
+      const box = bounds([node], scene);
+      const [left, top] = [view.x + box.x * view.zoom, view.y + box.y * view.zoom];
+      const [right, bottom] = [left + box.width * view.zoom, top + box.height * view.zoom];
+      return left >= 0 && top >= 0 && right <= width && bottom <= height;
+    };
+    if (added.every(inView)) return;
+    const both = bounds([...added, ...scene.nodes.filter(inView)], scene);
+    const fitting = Math.min(width / (both.width + MARGIN), height / (both.height + MARGIN));
+    const keepsBoth = fitting >= Math.min(LEAST_LEGIBLE_ZOOM, view.zoom);
+    const zoom = keepsBoth ? Math.min(fitting, view.zoom) : view.zoom;
+    const box = keepsBoth ? both : bounds(added, scene);
     const within = (offset: number, start: number, size: number, room: number) =>
       Math.max(Math.min(offset, room - (start + size) * zoom), -start * zoom);
     flow.setViewport({
-      x: within(x, box.x - MARGIN / 2, box.width + MARGIN, clientWidth),
-      y: within(y, box.y - MARGIN / 2, box.height + MARGIN, clientHeight),
+      x: within(view.x, box.x - MARGIN / 2, box.width + MARGIN, width),
+      y: within(view.y, box.y - MARGIN / 2, box.height + MARGIN, height),
       zoom,
     });
   }
@@ -36,7 +50,7 @@ export function useFraming(scene: Scene, stage: RefObject<HTMLElement | null>) {
     if (before?.framing !== scene.framing || before.editing !== scene.editing) return fit();
     const known = new Set(before.nodes.map(({ name }) => name));
     const added = scene.nodes.filter(({ name }) => !known.has(name));
-    if (added.length) reveal(bounds(added, scene), stage.current);
+    reveal(added, stage.current);
   }, [scene, flow.viewportInitialized]);
 
   return fit;

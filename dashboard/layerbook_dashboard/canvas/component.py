@@ -86,6 +86,7 @@ def _waiting() -> list[Numbered]:
 
 def _handle_events() -> None:
     editor = _editor()
-    for numbered in _waiting():
-        editor.handle(numbered.event)
-        editor.confirmed = numbered.number
+    with editor.handling:
+        for numbered in _waiting():
+            editor.handle(numbered.event)
+            editor.confirmed = numbered.number

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from threading import Lock
 
 import layerbook as lb
 from layerbook.design.drawing import Clipping, Drawing
@@ -23,6 +24,8 @@ class Editor:
     """The number of the last event handled."""
     framing: int = 0
     """Goes up when the browser should bring the whole network into view."""
+    handling: Lock = field(default_factory=Lock)
+    """Streamlit starts the next run before the last has stopped, and both have the same events."""
 
     def drawing(self, experiment: lb.Experiment) -> Drawing:
         return Drawing(session.network_of(experiment), experiment.layout, self.sources)

@@ -78,7 +78,17 @@ def layer_form(
     key: str,
     on_rename: Callable[[str], object] = lambda name: None,
 ) -> None:
+    others = [*sources, *(other.name for other in network.layers if other.name != layer.name)]
+    fed_by = [x for x in dict.fromkeys(layer.inputs or ()) if x in others]
+    shown = dict(layer) | {"inputs": fed_by or None}
+
     def set_field(name: str, value: Any) -> None:
+        # After an interrupted run, Streamlit reports untouched fields as changed. Acting on that
+        # would take back the selection and the connections made on the canvas since.
+        if value == shown[name]:
+            return
+        shown[name] = value
+
         def change(experiment: lb.Experiment) -> lb.Experiment:
             # By name, since an edit on the canvas may have reordered the list meanwhile.
             network = session.network_of(experiment)
@@ -95,17 +105,12 @@ def layer_form(
     key = f"{key} {layer.name}"
     placeholders = dict.fromkeys(["units", "filters"], "as the task needs")
     form(layer, [*own, "name"], set_field, key, across=2, placeholders=placeholders)
-    others = [*sources, *(other.name for other in network.layers if other.name != layer.name)]
     before = network.sources()[layer.name]
     st.multiselect(
         "Fed by",
         others,
         placeholder=f"{before[0]}, the one before it" if layer.inputs is None else "nothing",
-        **bound(
-            f"{key} inputs",
-            [x for x in dict.fromkeys(layer.inputs or ()) if x in others],
-            lambda new: set_field("inputs", new or None),
-        ),
+        **bound(f"{key} inputs", fed_by, lambda new: set_field("inputs", new or None)),
     )
 
 
