@@ -15,6 +15,8 @@ OUTPUT = ""
 """The output node's name. No layer can have it."""
 NODE_WIDTH, NODE_HEIGHT = 216, 42
 COLUMN, ROW = 252, 72
+LEAST_GAP = 14
+"""Between a dropped node and those above and below it, so that their connections show."""
 ROWS_TO_DRAW_IN = 6
 """While no data reaches the output, it and what feeds it lie at least this far down."""
 
@@ -114,14 +116,16 @@ def beside(places: Layout, group: Layout) -> Layout:
 
 def clear_of(places: Layout, point: Point) -> Point:
     """The free spot nearest to `point`, so a node that grazes another stays where it was put."""
+
+    def crowding(spot: Point) -> list[Point]:
+        return [place for place in places.values() if overlap(place, spot, LEAST_GAP)]
+
     x, y = point
-    covered = [place for place in places.values() if overlap(place, point)]
-    spots = [beside(places, {"": point})[""]]
-    for left, top in covered:
+    spots = [point, (max(left for left, _ in [point, *places.values()]) + COLUMN, y)]
+    for left, top in crowding(point):
         spots += [(x, top + ROW), (x, top - ROW), (left + COLUMN, y), (left - COLUMN, y)]
-    free = (spot for spot in spots if not any(overlap(spot, place) for place in places.values()))
-    return min(free, key=lambda spot: dist(spot, point))
+    return min((spot for spot in spots if not crowding(spot)), key=lambda spot: dist(spot, point))
 
 
-def overlap(a: Point, b: Point) -> bool:
-    return abs(a[0] - b[0]) < NODE_WIDTH and abs(a[1] - b[1]) < NODE_HEIGHT
+def overlap(a: Point, b: Point, gap: float = 0) -> bool:
+    return abs(a[0] - b[0]) < NODE_WIDTH and abs(a[1] - b[1]) < NODE_HEIGHT + gap

@@ -78,6 +78,8 @@ export function Stage({ scene, marked, send, onChoose }: Props) {
       nodesFocusable={scene.editing}
       elementsSelectable={scene.editing}
       edgesFocusable={false}
+      // Raised, a connection would take the clicks meant for a node under it.
+      elevateEdgesOnSelect={false}
       connectOnClick={false}
       deleteKeyCode={null}
       multiSelectionKeyCode={ADDING_KEYS}
