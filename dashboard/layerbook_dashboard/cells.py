@@ -145,6 +145,9 @@ class Cell:
 def first_cells(frame: pd.DataFrame, rows: int, columns: int = 200) -> pd.DataFrame:
     """For display. A categorical would bring all its levels along, however few rows are shown."""
     shown = frame.iloc[:rows, :columns]
+    for name, times in frame.iloc[:10_000, :columns].select_dtypes("datetime").items():
+        if (times.dropna() == times.dropna().dt.normalize()).all():
+            shown[name] = shown[name].dt.date  # with no 00:00:00 after each
     return shown.astype(dict.fromkeys(shown.select_dtypes("category").columns, "str"))
 
 

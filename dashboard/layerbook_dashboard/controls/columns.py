@@ -22,6 +22,7 @@ _OPTIONS: dict[str, tuple[str, ...]] = {
     "encoding": get_args(Scaling) + get_args(Coding),
     "fill": get_args(Filling),
 }
+_SERIES_ROLES = ("time", "recording")
 _SUITED: dict[str, tuple[str, ...]] = {
     "number": (*get_args(Scaling), "median", "mean", "zero"),
     "category": (*get_args(Coding), "commonest", "own_category"),
@@ -50,11 +51,13 @@ def column_editor(
         # A new key empties the editor, which would otherwise keep a refused edit on show.
         st.session_state["column edits"] = st.session_state.get("column edits", 0) + 1
 
+    # A role that is not among the options would show as a blank.
+    offered = _OPTIONS | {"role": _OPTIONS["role"] + _SERIES_ROLES * bool(data.series)}
     config: dict[str, Any] = {
         name: st.column_config.SelectboxColumn(
             options=options, format_func=words, required=name in ("kind", "role")
         )
-        for name, options in _OPTIONS.items()
+        for name, options in offered.items()
     }
     config |= {
         name: st.column_config.NumberColumn(format="%.5g")
@@ -76,7 +79,7 @@ def column_editor(
             "deviation",
             *editable[5:],
         ]
-        + ["reason"] * bool(profile.review.reasons),
+        + ["reason"] * bool(table["reason"].notna().any()),
         column_config=config,
         disabled=[name for name in table.columns if not editing or name not in editable],
         alt="The columns and their settings",
@@ -162,6 +165,11 @@ def _change(profile: lb.Profile, names: list[str], setting: str, value: Any) -> 
             return data.renamed(names[0], (value or "").strip())
         if setting == "role":
             others = [name for name in data.targets if name not in names]
+            if data.series and len(names) == 1:  # "select all" should not cost a series its time
+                freed = {x: None for x in _SERIES_ROLES if getattr(data.series, x) in names}
+                data = data.but(series=data.series.but(**freed))
+            if value in _SERIES_ROLES:
+                return data.with_targets(others).but(series={value: names[0]})
             if value == "target":
                 return data.with_targets([*others, *names])
             return data.with_targets(others).with_columns(names, role=value)

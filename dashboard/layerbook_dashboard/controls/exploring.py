@@ -11,7 +11,8 @@ def explore(cell: Cell, profile: lb.Profile, dataset: lb.Dataset | None) -> None
     names = [
         name for name, column in profile.columns.items() if column.missing < len(column.values)
     ]
-    inputs = [name for name in profile.review.inputs if name in names] or names
+    inputs = [name for name in profile.review.inputs if name in names]
+    inputs = inputs or [name for name in targets if name in names] or names
     numbers = [name for name in inputs if profile.columns[name].kind == "number"] + inputs
     titles = ["One column", "Two columns", "Correlations", "Missing values", "Projection"]
     one, two, correlations, missing, projection = st.tabs(

@@ -57,6 +57,8 @@ def _file_controls(data: lb.Data, field: str) -> None:
 
     if takes_many or not sources:
         st.file_uploader(_UPLOADS[field], key=key, on_change=add, accept_multiple_files=takes_many)
+    else:
+        st.caption(_UPLOADS[field])
     for index, source in enumerate(sources):
         others = sources[:index] + sources[index + 1 :] if takes_many else None
         with st.container(horizontal=True):

@@ -56,6 +56,8 @@ def split_controls(profile: lb.Profile) -> None:
         own = "its own file" if getattr(data, source) else None
         if part == "test" and not own:
             own = "its own columns" if data.test_columns else "by rows" * (split.method == "rows")
+        if part == "validation" and not own:
+            own = "by rows" * bool(split.method == "rows" and split.validation_rows)
         with place:
             if own:
                 st.text_input(f"{part.capitalize()} share", own, disabled=True)

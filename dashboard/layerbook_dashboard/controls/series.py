@@ -6,12 +6,14 @@ from typing import Literal
 import streamlit as st
 
 import layerbook as lb
+from layerbook.data.encoding import Encoding
 from layerbook.data.series.clock import duration
 from layerbook.data.series.part import RecordingsPart, SeriesPart
-from layerbook.data.series.settings import as_series, as_table
+from layerbook.data.series.settings import as_series, as_table, unnoticed_time
 from layerbook.data.split import PART_WORDS
 from layerbook.design.series import SeriesTask
 from layerbook.errors import counted, listed
+from layerbook.workspace.memory import remembered
 from layerbook_dashboard import session
 from layerbook_dashboard.cells import Cell
 from layerbook_dashboard.controls.forms import bound, form
@@ -45,15 +47,23 @@ def use_control(profile: lb.Profile) -> None:
 
 
 def ask_about_time(profile: lb.Profile) -> None:
-    """Until it is answered, the rows are a table that is split in time order."""
+    """Until it is answered, the rows are a table."""
     split = profile.review.split
-    if profile.data.series or profile.data.split.method != "auto" or split.method != "time":
+    if profile.data.series or profile.data.split.method != "auto":
         return
-    question = f"The rows come at regular times ('{split.column}'). What are they for?"
+    if split.method == "time":
+        time, question = split.column, f"The rows come at regular times ('{split.column}')."
+    elif time := remembered(unnoticed_time, profile):
+        question = f"Each row is much like the last, as if '{time}' were a time."
+    else:
+        return
+    question += " What are they for?"
     st.info(literal(question), icon=":material/help:")
     with st.container(horizontal=True):
         st.button("Forecast what comes next", on_click=_set_use, args=(profile, "forecast"))
-        st.button("Estimate it from the other columns", on_click=_set_use, args=(profile, "sensor"))
+        if any(name != time for name in profile.review.inputs):
+            label = "Estimate it from the other columns"
+            st.button(label, on_click=_set_use, args=(profile, "sensor"))
         st.button(
             "They are independent rows", on_click=session.setter("data"), args=("split", split)
         )
@@ -80,10 +90,11 @@ def feedback_switch(series: lb.Series) -> None:
     )
 
 
-def series_controls(profile: lb.Profile, found: lb.Series | None) -> None:
-    """`found` says what the empty fields came to."""
+def series_controls(profile: lb.Profile, encoding: Encoding | None) -> None:
+    """`encoding` says what the empty fields came to."""
     series, set_field = profile.data.series, session.setter("data", "series")
     assert series
+    found, clock = (encoding.series, encoding.clock) if encoding else (None, None)
     others = [name for name in profile.columns if name not in profile.data.targets]
     times = [
         x
@@ -99,7 +110,10 @@ def series_controls(profile: lb.Profile, found: lb.Series | None) -> None:
         for name in ("sample_time", *fields)
         if found and (value := getattr(found, name)) is not None
     }
-    placeholders |= {"time": "none: in the file's order", "recording": "none"}
+    if found and found.sample_time and clock and clock.unit in ("seconds", "months"):
+        placeholders["sample_time"] = f"found: {duration(found.sample_time, clock)}"
+    recording = "none: each file is one" if profile.data.more_sources else "none"
+    placeholders |= {"time": "none: in the file's order", "recording": recording}
     placeholders = {"warmup": "none", "sample_time": "unknown"} | placeholders
     form(
         series,
@@ -110,7 +124,7 @@ def series_controls(profile: lb.Profile, found: lb.Series | None) -> None:
         placeholders=placeholders,
     )
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        if series.task == "forecast":
+        if series.task == "forecast" and (profile.review.inputs or series.known_ahead):
             st.multiselect(
                 "Known ahead",
                 list(dict.fromkeys([*profile.review.inputs, *series.known_ahead])),
@@ -153,5 +167,7 @@ def _summary(dataset: lb.Dataset) -> str:
         steps = series.lookback or len(dataset.encoding.inputs)
         return f"{parts} sequences of {'up to ' * bool(clock)}{counted(steps, 'step')}."
     recordings = counted(len(train.track.timeline.recording_starts), "recording")
-    pace = f", one every {duration(series.sample_time, clock)}" if series.sample_time else ""
+    pace = f", {duration(series.sample_time, clock)} apart" if series.sample_time else ""
+    if series.sample_time and clock.unit == "own" and clock.time:
+        pace = f", {series.sample_time:.6g} apart in '{clock.time.name}'"
     return f"{parts} steps from {recordings}{pace}."

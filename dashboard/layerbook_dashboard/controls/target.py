@@ -45,6 +45,6 @@ def target_controls(profile: lb.Profile) -> None:
             [name for name in numeric if name != first],
             placeholder="nothing else",
             select_all=False,
-            width=260,
+            width=260 if series is None or series.task == "sequence" else 480,
             **bound("more targets", others, lambda names: set_targets(first, *names)),
         )

@@ -114,7 +114,8 @@ with book.cell("Target") as cell:
     if dataset:
         classes = dataset.encoding.classes
         what = f"one of {quoted(classes)}" if classes else quoted(data.targets)
-        sources = [counted(len(profile.review.inputs), "input")] * bool(profile.review.inputs)
+        unit = "step" if data.has_a_sequence_a_row else "input"
+        sources = [counted(len(profile.review.inputs), unit)] * bool(profile.review.inputs)
         if data.series and data.series.task in ("feedback", "forecast"):
             sources.append("its own past")
         st.caption(literal(f"The network will predict {what} from {listed(sources)}."))
@@ -124,7 +125,7 @@ with book.cell("Target") as cell:
 if data.series:
     with book.cell("Series", needed=False) as cell:
         if book.editing:
-            series.series_controls(profile, dataset.encoding.series if dataset else None)
+            series.series_controls(profile, dataset.encoding if dataset else None)
         if dataset:
             cell.print("dataset", lb.prepare, profile)
             book.know(dataset=dataset)

@@ -1,7 +1,12 @@
 """Series settings for a table, from what its columns show."""
 
 from layerbook.data.profile import Profile
-from layerbook.data.series.suggesting import is_constant_within, recording_column, time_column
+from layerbook.data.series.suggesting import (
+    is_constant_within,
+    is_smooth,
+    recording_column,
+    time_column,
+)
 from layerbook.design.data import Data
 from layerbook.design.series import Series, SeriesTask
 
@@ -28,6 +33,17 @@ def as_series(profile: Profile, task: SeriesTask | None, **chosen: object) -> Da
 def as_table(data: Data) -> Data:
     method = "auto" if data.series else data.split.method
     return data.but(series=None, test_columns={}, split={"method": method})
+
+
+def unnoticed_time(profile: Profile) -> str | None:
+    """A column that looks like a time, in a table whose target moves little from row to row.
+
+    The column alone is no evidence, since any table may number its rows.
+    """
+    targets = profile.data.targets
+    if not targets or profile.task != "regression" or not is_smooth(profile.columns[targets[0]]):
+        return None
+    return time_column({name: x for name, x in profile.columns.items() if name not in targets})
 
 
 def _likely_task(profile: Profile, series: Series) -> SeriesTask:

@@ -25,6 +25,15 @@ def beats_regularly(column: Typed) -> bool:
     return bool(usual > 0 and np.mean(np.abs(steps - usual) <= 0.1 * usual) >= 0.9)
 
 
+def is_smooth(column: Typed) -> bool:
+    """Whether it rises and falls in steps that are small beside its spread. Sorted is not that."""
+    numbers = column.numbers()
+    if numbers is None or len(numbers := numbers[np.isfinite(numbers)]) < 50:
+        return False
+    steps = np.diff(numbers)
+    return bool(steps.min() < 0 < steps.max() and steps.std() < 0.5 * numbers.std())
+
+
 def time_column(columns: Columns) -> str | None:
     """Dates that are nearly all different, a rising column named so, or a first that counts."""
     for name, column in columns.items():

@@ -1,5 +1,6 @@
 """Series over time. A long one is thinned to its extremes, so that no spike is lost."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from layerbook.report.figures import style
 from layerbook.report.figures.style import COLOURS, GREY, PART_COLOURS, Figure, figure, literal
 
 BUCKETS = 700
+MOST_BREAKS = 200
 PANEL_HEIGHT = 120
 SHOWN_SEQUENCES = 40
 
@@ -46,6 +48,7 @@ def signals(dataset: Dataset, names: list[str] | None = None, between: Span = No
     tracks = list(dict.fromkeys(part.track for part in parts.values()))
     times, title = _axis(tracks)
     shown = _shown(times, between)
+    starts = _starts(tracks)[shown]
     panels = []
     for name in names:
         values = np.concatenate([_values(track, name) for track in tracks])[shown]
@@ -53,11 +56,10 @@ def signals(dataset: Dataset, names: list[str] | None = None, between: Span = No
         for part_name, part in parts.items():
             own = [part.member if x is part.track else np.zeros(len(x), bool) for x in tracks]
             masked = np.where(np.concatenate(own)[shown], values, np.nan)
-            lines.append(
-                _line(times[shown], masked, PART_WORDS[part_name], PART_COLOURS[part_name])
-            )
+            word, colour = PART_WORDS[part_name], PART_COLOURS[part_name]
+            lines.append(_line(times[shown], masked, word, colour, starts=starts))
         panels.append((name, lines))
-    return _stacked(panels, title, [1] * len(panels), 90 + PANEL_HEIGHT * len(panels))
+    return _stacked(panels, title, [1] * len(panels), max(90 + PANEL_HEIGHT * len(panels), 320))
 
 
 def over_time(
@@ -82,13 +84,14 @@ def over_time(
         return by_step[shown]
 
     truth, answers = placed(rows.truth, slice(None)), placed(evaluation.answers[part])
-    linear = _line(times[shown], placed(evaluation.rivals[part][LINEAR]), LINEAR, COLOURS[4])
+    line = partial(_line, times[shown], starts=_starts([rows.track])[shown])
+    linear = line(placed(evaluation.rivals[part][LINEAR]), LINEAR, COLOURS[4])
     lines = [
-        _line(times[shown], truth, "true", GREY, 2),
+        line(truth, "true", GREY, 2),
         linear | {"visible": "legendonly"},
-        _line(times[shown], answers, NETWORK, _MODEL_COLOURS[0]),
+        line(answers, NETWORK, _MODEL_COLOURS[0]),
     ]
-    residuals = [_line(times[shown], truth - answers, "true less predicted", COLOURS[0])]
+    residuals = [line(truth - answers, "true less predicted", COLOURS[0])]
     return _stacked([(names[index], lines), ("residual", residuals)], title, [5, 2], 480)
 
 
@@ -103,7 +106,7 @@ def responses(predictions: pd.DataFrame) -> Figure:
         for name, values in predictions.select_dtypes("float").iloc[:, :6].items()
         if isinstance(name, str)
     ]
-    return _stacked(panels, "row", [1] * len(panels), 140 + PANEL_HEIGHT * len(panels))
+    return _stacked(panels, "row", [1] * len(panels), max(140 + PANEL_HEIGHT * len(panels), 320))
 
 
 def steps_ahead(evaluation: Evaluation, part: PartName, target: str | None = None) -> Figure:
@@ -189,6 +192,11 @@ def _axis(tracks: list[Track]) -> tuple[np.ndarray, str]:
     return steps + 1, "step"
 
 
+def _starts(tracks: list[Track]) -> np.ndarray:
+    """Whether each step is the first of a recording."""
+    return np.concatenate([np.isin(np.arange(len(x)), x.timeline.recording_starts) for x in tracks])
+
+
 def _shown(times: np.ndarray, between: Span) -> slice:
     if between is None:
         return slice(None)
@@ -197,11 +205,26 @@ def _shown(times: np.ndarray, between: Span) -> slice:
     return slice(max(first - 1, 0), last + 1)
 
 
-def _line(x: np.ndarray, y: Doubles, name: str, colour: str, width: float = 1.3) -> dict[str, Any]:
+def _line(
+    x: np.ndarray,
+    y: Doubles,
+    name: str,
+    colour: str,
+    width: float = 1.3,
+    starts: np.ndarray | None = None,
+) -> dict[str, Any]:
+    """It breaks before the `starts`, unless they are too many to tell apart."""
     kept = extremes(y)
+    breaks = np.flatnonzero(starts[1:]) + 1 if starts is not None else kept[:0]
+    if 0 < len(breaks) <= MOST_BREAKS:
+        kept = np.unique(np.r_[kept, breaks - 1, breaks])
+        places = np.searchsorted(kept, breaks)
+        x, y = np.insert(x[kept], places, x[breaks]), np.insert(y[kept], places, np.nan)
+    else:
+        x, y = x[kept], y[kept]
     look = {"color": colour, "width": width}
     names = {"name": literal(name), "legendgroup": literal(name)}
-    return {"type": "scatter", "mode": "lines", "x": x[kept], "y": y[kept], "line": look} | names
+    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": look} | names
 
 
 def _stacked(

@@ -1,0 +1,64 @@
+"""What the Data page and the plots say about a series."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import layerbook as lb
+from interfaces.test_pages import visit, workers  # noqa: F401
+from layerbook.data.series.settings import unnoticed_time
+from layerbook.design.layout import clear_of
+from layerbook_dashboard.cells import first_cells
+from samples import in_time, profiled, runs, sales
+
+
+def unnamed_log():
+    steps = np.arange(300)
+    return pd.DataFrame({"a": 3 * steps, "b": np.cos(steps / 9), "c": np.sin(steps / 7)}).round(4)
+
+
+def test_a_log_whose_time_has_no_such_name_is_asked_about(workspace):
+    page = visit(workspace, unnamed_log(), "c")
+    assert "as if 'a' were a time" in page.text
+    assert "What are they for?" not in page.click("They are independent rows").text
+    page.click("Undo").click("Estimate it from the other columns")
+    assert page.draft.data.series.time == "a"
+
+
+@pytest.mark.parametrize("order", [np.sort, np.random.default_rng(0).permutation])
+def test_numbered_rows_alone_are_no_series(order):
+    frame = unnamed_log()
+    assert unnoticed_time(profiled(frame.assign(c=order(frame.c.to_numpy())), "c")) is None
+
+
+def test_a_lone_monthly_column_is_offered_only_what_suits_it(workspace):
+    page = visit(workspace, sales(), "sold")
+    assert "Estimate it from the other columns" not in [x.label for x in page.app.button]
+    page.click("Forecast what comes next")
+    assert page.widget("number_input", "Sample time").placeholder == "found: 1 month"
+    assert "Known ahead" not in [x.label for x in page.app.multiselect]
+    assert page.widget("selectbox", "Column to show").value == "sold"
+    (columns,) = (x for x in page.app.dataframe if "role" in x.value)
+    assert '"time"' in columns.proto.columns and "reason" not in columns.proto.column_order
+
+
+def test_days_are_shown_without_a_time_of_day():
+    days, hours = (pd.date_range("2024-01-01", periods=3, freq=x) for x in "Dh")
+    shown = first_cells(pd.DataFrame({"day": days, "hour": hours}), 1)
+    assert list(map(str, shown.iloc[0])) == ["2024-01-01", "2024-01-01 00:00:00"]
+
+
+@pytest.mark.parametrize("steps", [90, 900])
+def test_no_line_joins_two_recordings(steps):
+    dataset = in_time(runs(steps=steps), recording="run", inputs=["u", "v"])
+    starts = dataset.parts["train"].track.timeline.recording_starts
+    line = lb.figures.signals(dataset).data[0]
+    recording = np.searchsorted(starts, np.asarray(line.x) - 1, "right")
+    is_drawn = np.isfinite(np.diff(np.asarray(line.y, float)))
+    assert is_drawn.any() and not np.diff(recording)[is_drawn].any()
+
+
+def test_a_dropped_layer_that_grazes_a_node_stays_near():
+    assert clear_of({"input": (0, 0)}, (-150, 35)) == (-150, 72)
+    assert clear_of({"input": (0, 0)}, (-150, 43)) == (-150, 72)
+    assert clear_of({"input": (0, 0)}, (-150, 60)) == (-150, 60)
