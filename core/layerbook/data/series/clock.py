@@ -43,7 +43,7 @@ class Clock(Value):
         """Each time, so many steps on. Month ends stay month ends."""
         times = times.reset_index(drop=True)
         if self.unit == "seconds":
-            return times + pd.to_timedelta(np.round(steps * self.step * 1e6), "us")
+            return pd.Series(times + pd.to_timedelta(np.round(steps * self.step * 1e6), "us"))
         if self.unit != "months":
             digits = 9 - int(np.log10(self.step))
             moved = np.round(times.to_numpy() + steps * self.step, digits)
