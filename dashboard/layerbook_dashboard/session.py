@@ -97,7 +97,7 @@ def draft() -> lb.Experiment:
 
 def network_of(experiment: lb.Experiment) -> lb.Network:
     """The network that the canvas and the layer list show and edit."""
-    return experiment.fixed_network() or lb.Network.of()
+    return experiment.network or lb.Network.of()
 
 
 def dataset(data: lb.Data) -> lb.Dataset:

@@ -77,11 +77,14 @@ def test_an_ensembles_folds_lie_in_the_training_rows_and_keep_groups_whole(membe
 
 
 def test_the_fingerprint_follows_the_rows_and_not_the_inputs():
-    usual = fingerprint(prepared(FRAME, "churn"))
-    assert fingerprint(prepared(FRAME, "churn", inputs=["age"], scaling="robust")) == usual
+    frame = churners(240)
+    usual = fingerprint(prepared(frame, "churn"))
+    assert (
+        fingerprint(prepared(frame, "churn", inputs=["age", "income"], scaling="robust")) == usual
+    )
     others = [
-        prepared(FRAME, "churn", split={"seed": 1}),
-        prepared(FRAME, "plan"),
+        prepared(frame, "churn", split={"seed": 1}),
+        prepared(frame, "plan"),
         prepared(churners(240, seed=1), "churn"),
     ]
     assert usual not in map(fingerprint, others)

@@ -72,6 +72,23 @@ def test_the_users_text_stays_text_on_every_page(page):
     assert page.get_by_test_id("stMain").locator("img, .katex, a[href^=http]").count() == 0
 
 
+def test_the_board_fills_through_a_reload_and_stop_keeps_it(page):
+    upload(page, "churn.csv", csv(churners(2_000)))
+    choose(page, "Column to predict", "churn")
+    go(page, "Train")
+    enter(page, "Epochs", "100000")  # so that the networks never finish
+    go(page, "Compare")
+    page.get_by_label("Time budget (s)", exact=True).first.fill("600")
+    click(page, "Compare all")
+    expect(page.get_by_text("4 of 9 models")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("4 of 9 models")).to_be_visible()
+    click(page, "Stop and keep")
+    expect(page.get_by_text("'linear model' comes first")).to_be_visible()
+    click(page, "Evaluate linear model")
+    expect(page.get_by_text("Right on")).to_be_visible()
+
+
 def test_foreign_hosts_and_origins_are_refused(port):
     handshake = {
         "Connection": "Upgrade",

@@ -17,6 +17,7 @@ def canvas(page):
     upload(page, "churn.csv", csv(churners()))
     choose(page, "Column to predict", "churn")
     go(page, "Network")
+    click(page, "Two hidden layers")
     return Canvas(page)
 
 

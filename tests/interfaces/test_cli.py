@@ -176,3 +176,32 @@ def test_series_options(run):
     quick = "--series --network arx --epochs 1 --json"
     assert sum(run(f"train a.csv b.csv --target y {quick}")["rows"].values()) == 160
     assert run(f"train a.csv --responses z.csv --target z {quick}")["parameters"] == 31
+
+
+def test_compare(run):
+    Path("many.csv").write_bytes(csv(spenders(2_000)))
+    facts = run(
+        "compare many.csv --target spend --epochs 3 --budget 600 --out best.layerbook --json"
+    )
+    board = facts["leaderboard"]
+    assert {"auto", "random forest", "trivial guess"} < {row["model"] for row in board}
+    errors = [row["validation"]["rmse"] for row in board]
+    assert errors == sorted(errors) and board[0]["test"].keys() == {"rmse", "mae", "r2"}
+    assert (facts["unranked"], board[0]["beats_trivial"]) == ([], True)
+    assert "prediction" in run("predict best.layerbook spend.csv")
+    assert "Did you mean 'auto'" in run("compare spend.csv --target spend --model auot", status=2)
+    assert "budget must be" in run("compare spend.csv --target spend --budget 0", status=2)
+    assert "held out in one of 5 folds" in run(
+        "compare churn.csv --target churn --model auto --epochs 2"
+    )
+
+
+def test_search_goes_on_from_its_journal(run):
+    line = "search spend.csv --target spend --network linear --epochs 9 --trials 3 --journal j"
+    assert "The best of 3 trials" in run(line)
+    facts = run(f"{line} --json")
+    best = min(x["loss"] for x in facts["search"] if x["state"] == "done")
+    assert (len(facts["search"]), facts["metrics"]["validation"]["loss"]) == (
+        6,
+        pytest.approx(best),
+    )

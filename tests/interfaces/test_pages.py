@@ -13,7 +13,7 @@ from layerbook.design.layers import LAYERS
 from layerbook_dashboard import services
 from samples import churners, csv, customers, plant, runs, sales, spenders, wait_for
 
-PAGES = ["data", "network", "train", "evaluate", "use"]
+PAGES = ["data", "network", "train", "evaluate", "compare", "use"]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -230,3 +230,56 @@ def test_the_automatic_choice_is_listed_and_opens_on_the_canvas(workspace):
 def test_a_whole_number_class_is_shown_as_typed(workspace):
     frame = churners().assign(churn=lambda x: (x.churn == "yes") + 1)
     assert visit(workspace, frame, "churn").train().go("use").app.metric[0].value in ("1", "2")
+
+
+def ended(page, kind):
+    wait_for(lambda: page.project.errand(kind).status() != "active", 300)
+    return page.run()
+
+
+def test_a_comparison_keeps_its_runs_and_a_baseline_goes_on_to_use(workspace):
+    page = visit(workspace, churners(), "churn").go("train").set("number_input", "Epochs", 2)
+    page.go("compare").set("number_input", "Folds", 1).set("number_input", "Time budget (s)", 600)
+    assert "comes first" in ended(page.click("Compare all"), "compare").text
+    names = {run.name(): run.number for run in page.project.runs()}
+    assert set(page.app.dataframe[0].value.model) == set(names) > {"auto", "random forest"}
+    assert len(ended(page.click("Compare all"), "compare").project.runs()) == len(names)
+    for view in ("Score and size", "Learning curves", "ROC", "Precision-recall"):
+        assert not page.set("segmented_control", "View", view).app.error
+
+    page.set("selectbox", "Run", names["random forest"]).set("text_input", "Name", "*woods*")
+    assert "*woods*" in set(page.set("text_input", "Note", "slow").app.dataframe[0].value.model)
+    assert "Fitted in one go" in page.go("train").text
+    assert "Right on" in page.go("evaluate").text
+    assert page.go("use").app.metric[0].value in ("yes", "no")
+
+    page.go("compare").set("selectbox", "Run", names["Residual"]).click("Copy as a new experiment")
+    assert page.draft.model_title() == "Residual"
+    last = max(names.values())
+    page.go("compare").set("selectbox", "Run", last).click(f"Delete run {last}")
+    assert len(page.project.runs()) == len(names) - 1
+
+    page.go("data").set("number_input", "Split seed", 1).go("train").click("Train again")
+    wait_for(lambda: page.project.runs()[-1].status() == "done")
+    assert page.project.runs()[-1].number == last + 1
+    assert list(page.go("compare").app.dataframe[0].value.model) == ["Residual"]
+
+
+def test_a_search_is_stopped_continued_and_its_best_trained(workspace):
+    page = visit(workspace, spenders(), "spend").go("network").click("No hidden layer")
+    errand, counts = page.project.errand("search"), [0]
+    page.go("compare")
+    for label in ("Search", "Search on"):
+        page.click(label)
+        wait_for(lambda: (x := errand.record().progress) and len(x.trials) > counts[-1] + 3)
+        counts.append(
+            len(ended(page.click("Stop and keep"), "search") and errand.record().progress.trials)
+        )
+    assert "The best of" in page.text
+    assert page.click("Take the best settings and train").draft == errand.record().progress.best
+
+
+def test_the_automatic_network_of_a_table_opens_on_the_canvas_with_its_settings(workspace):
+    page = visit(workspace, churners(), "churn").go("network").click("Open it on the canvas")
+    assert isinstance(page.draft.network.layers[0], lb.NumberEmbedding)
+    assert page.draft.training.members > 1

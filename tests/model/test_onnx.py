@@ -56,6 +56,7 @@ NETWORKS = {
         lb.Dense(),
     ],
     "recurrent": [*STEPS, lb.LSTM(units=5, gives="every_step"), lb.GRU(units=4), lb.Dense()],
+    "number embedding": [lb.NumberEmbedding(size=3, waves=5), lb.Dense(units=6), lb.Dense()],
     "normalised ends": [lb.BatchNorm(), lb.Dropout(), lb.Dense(), lb.BatchNorm()],
     "shared before normalising": [
         lb.Dense(name="a", units=4),
@@ -152,3 +153,14 @@ def test_any_column_name_makes_a_valid_input():
     np.testing.assert_allclose(
         run_in_onnxruntime(model, frame)[0], model.predict(frame)[["prediction"]], atol=1e-5
     )
+
+
+@pytest.mark.parametrize("target", ["churn", "spend"])
+@pytest.mark.parametrize("baseline", [None, "trivial", "linear"])
+def test_the_automatic_ensemble_and_the_linear_baselines(target, baseline):
+    frame = awkward_table()
+    training = {"members": 3, "epochs": 4}
+    model = lb.train(frame, target=target, baseline=baseline, training=training).model
+    expected = model.predict(frame).select_dtypes("float")
+    answers = run_in_onnxruntime(model, frame)[-1]
+    np.testing.assert_allclose(answers, expected, atol=1e-4 * max(expected.std().max(), 1))

@@ -104,7 +104,7 @@ def test_the_headline_is_a_free_run_and_one_step_is_labelled(fed_back):
     )
     rivals = fed_back.summary.rivals["test"]
     assert (
-        rivals[ONE_STEP]["rmse"]
+        rivals[ONE_STEP.format("network")]["rmse"]
         < fed_back.summary.metrics["test"]["rmse"]
         < 0.6 * rivals["linear"]["rmse"]
     )
@@ -229,7 +229,7 @@ def test_each_recording_gets_its_own_forecast():
 
 
 def test_a_part_too_short_for_the_horizon_is_named():
-    with pytest.raises(lb.LayerbookError, match="validation part has 19 steps.*horizon of 24"):
+    with pytest.raises(lb.LayerbookError, match=r"validation part has 19 steps.*horizon of 24"):
         in_time(sales(), "sold", task="forecast", time="month", horizon=24)
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import layerbook as lb
-from layerbook.training import trainer
+from layerbook.training import trainer, watching
 from layerbook.training.batches import Batches
 from layerbook.training.optimizers import learning_rates
 from layerbook.training.weights import initial_weights
@@ -95,7 +95,7 @@ def test_curves_agree_with_the_scores_for_several_targets():
 
 
 def test_validation_in_several_blocks_counts_each_row_once(classes, monkeypatch):
-    monkeypatch.setattr(trainer, "ROWS_IN_A_BLOCK", 45)
+    monkeypatch.setattr(watching, "ROWS_IN_A_BLOCK", 45)
     result = trained(classes, keep_best=False, epochs=3)
     assert result.history.epochs[-1, 2] == pytest.approx(
         result.summary.metrics["validation"]["log_loss"], rel=1e-5
@@ -210,7 +210,7 @@ def test_batch_normalisation_on_17_rows_has_right_statistics_after_one_epoch():
 
 @given(st.integers(3, 200), st.integers(3, 64), st.integers(0, 3))
 def test_each_epoch_sees_every_row_once_and_no_step_sees_a_single_one(rows, size, epoch):
-    batches = Batches(rows, min(size, rows), 0, shuffle=True, even_out=True)
+    batches = Batches(np.arange(rows), min(size, rows), 0, shuffle=True, even_out=True)
     steps = np.empty((batches.per_epoch, batches.size), np.int32)
     batches.fill(steps, epoch * batches.per_epoch)
     assert sorted(steps[steps >= 0]) == list(range(rows))
@@ -219,7 +219,7 @@ def test_each_epoch_sees_every_row_once_and_no_step_sees_a_single_one(rows, size
 
 def test_each_epoch_has_its_own_order():
     epochs = np.empty((400, 50), np.int32)
-    Batches(50, 50, 0, shuffle=True, even_out=False).fill(epochs, 0)
+    Batches(np.arange(50), 50, 0, shuffle=True, even_out=False).fill(epochs, 0)
     assert len(np.unique(epochs, axis=0)) == 400
 
 

@@ -55,7 +55,7 @@ def test_a_project_from_a_newer_version_says_so(workspace):
 def test_a_run_whose_writer_has_gone_is_interrupted(workspace):
     project = workspace.create_from_experiment(lb.example("gearbox"))
     writer = project.start_run(project.record().draft)
-    assert writer.run.status() == "active"
+    assert writer.activity.status() == "active"
     with pytest.raises(lb.LayerbookError, match="still training"):
         workspace.delete(project)
     del writer

@@ -145,7 +145,7 @@ def _asked(study: optuna.Study, start: Experiment) -> Trial:
     if tried:
         rate = own.learning_rate
         changes["learning_rate"] = trial.suggest_float("rate", rate / 10, rate * 10, log=True)
-        if training.optimizer == "adamw":
+        if training.optimizer in ("adamw", "muon"):
             changes["weight_decay"] = trial.suggest_float("decay", 1e-3, 3, log=True)
         if hidden := hidden_layers(network):
             changes["width"] = trial.suggest_categorical("width", WIDTHS)

@@ -49,7 +49,7 @@ class Ties:
         units = np.unique(self.units, return_inverse=True)[1]
         count = units.max() + 1
         if not self.in_time:
-            return np.random.default_rng(0).permutation(count)[units] % MOST_BLOCKS
+            return np.asarray(np.random.default_rng(0).permutation(count)[units] % MOST_BLOCKS)
         blocks = count // max(self.memory, FEWEST_STEPS_IN_A_BLOCK)
         return np.asarray(units * np.clip(blocks, min(count, 2), MOST_BLOCKS_IN_TIME) // count)
 
@@ -64,10 +64,9 @@ class Fold(NamedTuple):
         """The held-out fold takes the place of the test part, with validation rows of its own."""
         if not forward:
             turned = (places - (self.number + 1) / self.of) % 1
-            stop, held = 1.0, 1 - 1 / self.of
+            held, stop = 1 - 1 / self.of, np.inf
         else:
-            width = (1 - FIRST_FORWARD_FOLD) / self.of
-            turned, held = places, FIRST_FORWARD_FOLD + self.number * width
-            stop = held + width
+            edges = np.linspace(FIRST_FORWARD_FOLD, 1, self.of + 1)
+            turned, held, stop = places, edges[self.number], edges[self.number + 1]
         parts = np.digitize(turned, [held * (1 - INNER_VALIDATION), held])
-        return np.where(turned < stop + 1e-12, parts, UNPLACED)
+        return np.where(turned < stop, parts, UNPLACED)

@@ -40,7 +40,7 @@ def split_rows(split: Split, ties: Ties, *, are_classes: bool, fold: Fold | None
     rows = len(ties.units)
     sizes = part_sizes(rows, split)
     if ties.in_time:
-        parts = np.searchsorted(np.cumsum(sizes), ties.units, side="right")
+        parts: Rows = np.searchsorted(np.cumsum(sizes), ties.units, side="right")
     else:
         groups = ties.units if np.bincount(ties.units).max() > 1 else None
         random = np.random.default_rng(split.seed)

@@ -52,7 +52,7 @@ def trivial_answer(training: list[Part]) -> Doubles:
 def flat_rows(parts: list[Part]) -> tuple[Floats, Any]:
     """The encoded rows or sequences, and the outputs that are wanted for them."""
     features = np.concatenate([part.features.reshape(len(part), -1) for part in parts])
-    return features, parts[0].encoding.wanted_outputs(np.concatenate([x.truth for x in parts]))
+    return features, np.concatenate([x.encoding.wanted_outputs(x.truth) for x in parts])
 
 
 def _started(encoding: Encoding) -> Builder:

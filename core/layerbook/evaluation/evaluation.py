@@ -43,8 +43,9 @@ class Evaluation:
         return {name: part_scores(rows, answers) for name, answers in self.rivals[part].items()}
 
     def table(self) -> pd.DataFrame:
+        unit = "values" if self.model.encoding.signature().forecast else "rows"
         rows = [
-            {"part": part, "rows": len(self.answers[part]), "model": model, **scores}
+            {"part": part, unit: len(self.answers[part]), "model": model, **scores}
             for part in reversed(self.scores)
             for model, scores in {
                 self.model.title: self.scores[part],

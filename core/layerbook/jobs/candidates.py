@@ -37,7 +37,8 @@ def candidates(train: Part) -> list[Candidate]:
         return [candidate(name) for name in ("mlp", "conv", "dilated", "gru")]
     if series.task == "forecast":
         names = ("arx", "arx-net", "dilated", "gru")
-        return [candidate(name, learning_rate=0.002, weight_decay=0.1) for name in names]
+        gentle = {"learning_rate": 0.002, "weight_decay": 0.1, "keep_best": train.size >= FEW_STEPS}
+        return [candidate(name, None, **gentle) for name in names]
 
     assert isinstance(train, SeriesPart)
     # A network may look back over a fraction of a recording, and no further than the warm-up.

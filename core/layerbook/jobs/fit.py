@@ -29,7 +29,7 @@ from layerbook.training.watching import samples
 from layerbook.training.weights import Start
 
 REFIT_EPOCHS, REFIT_RATE = 0.3, 0.3
-"""Shares of the first training's."""
+"""Shares of the first training's. An ensemble takes twice these, since its mean steadies it."""
 
 
 class Fit:
@@ -123,10 +123,12 @@ class Fit:
         return Model(self.dataset.encoding, self.program, outcome.weights)
 
     def _trainer(self, training: Training, learned: Examples, lessons: list[Lesson]) -> Trainer:
-        restore = self.dataset.encoding.restore
-        return Trainer(
-            self.program, training, learned, lessons, restore.factor if restore else (1,)
+        restore, sizes = self.dataset.encoding.restore, self.dataset.sizes()
+        scales, most_rows = (
+            restore.factor if restore else (1,),
+            sizes["train"] + sizes["validation"],
         )
+        return Trainer(self.program, training, learned, lessons, scales, most_rows)
 
     def _refitted(self, outcome: Outcome, report: Report | None) -> Outcome | None:
         """Going on from the validated weights keeps what was validated; a new start might not."""
@@ -136,9 +138,10 @@ class Fit:
         parts = self.dataset.parts["train"].joined(self.validation)
         learned = Examples.joined([examples(part, self.program, first) for part in parts])
         epochs = outcome.kept_epoch or outcome.checkpoint.progress.epoch
+        boldness = 2 if self._held else 1
         training = first.but(
-            epochs=max(ceil(epochs * REFIT_EPOCHS), 1),
-            learning_rate=first.learning_rate * REFIT_RATE,
+            epochs=max(ceil(epochs * REFIT_EPOCHS * boldness), 1),
+            learning_rate=first.learning_rate * REFIT_RATE * boldness,
             schedule="cosine",
             keep_best=False,
             patience=None,

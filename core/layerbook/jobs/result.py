@@ -58,8 +58,9 @@ class Summary(Value):
     def overfitting_in_words(self) -> str | None:
         if self.overfits_after is None:
             return None
+        epoch = self.kept_epoch or self.overfits_after
         return (
-            f"It overfits: after epoch {self.overfits_after:,} the validation loss rose while the "
+            f"It overfits: after epoch {epoch:,} the validation loss rose while the "
             "training loss fell, so it was learning the training rows by heart. Dropout, a smaller "
             "network or more data would help."
         )
@@ -111,7 +112,7 @@ def summarized(
         rows=dataset.sizes(),
         metrics=metrics,
         baseline=evaluation.baseline,
-        rivals={name: scores for name in metrics if (scores := evaluation.rival_scores(name))},
+        rivals={name: others for name in metrics if (others := evaluation.rival_scores(name))},
         seconds=seconds,
         refitted=evaluation.model.before_refit is not None,
         notes=tuple(dataset.notes()),

@@ -84,7 +84,7 @@ def boosting_arrays(models: list[Any], outputs: int) -> tuple[Trees, Weights]:
         places = classes[-len(columns) :]  # of two classes, the second alone has trees
     bias[places] = starts
     grown = dict(zip(places.tolist(), columns, strict=True))
-    nothing = _Tree(*np.zeros((4, 1)), np.ones(1, bool), np.zeros((1, 1)), 0)
+    nothing = _Tree._make([*np.zeros((4, 1)), np.ones(1, bool), np.zeros((1, 1)), 0])
     trees = [
         _boosted(own[turn].nodes) if turn < len(own := grown.get(output, ())) else nothing
         for turn in range(max(map(len, columns)))

@@ -48,10 +48,8 @@ def head_to_head(board: Board, first: str, second: str) -> str:
     ahead, behind = (first, second) if lead.value >= 0 else (second, first)
     low, high = sorted(x if ahead == first else -x for x in (lead.low, lead.high))
     widened = f", widened for {len(board.entries)} models" * (len(board.entries) > 2)
-    by = (
-        f"{score_text(board, abs(lead.value), 2)} in {metric} (95% interval {score_text(board, low, 2)} to "
-        f"{score_text(board, high, 2)}{widened})"
-    )
+    value, low_end, high_end = (score_text(board, x, 2) for x in (abs(lead.value), low, high))
+    by = f"{value} in {metric} (95% interval {low_end} to {high_end}{widened})"
     if not board.is_better(ahead, behind):
         return f"Not clearly. '{ahead}' is ahead by {by}, which could be chance."
     return f"{'Yes' if ahead == first else 'No'}. '{ahead}' is better than '{behind}' by {by}."

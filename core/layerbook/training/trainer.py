@@ -82,8 +82,12 @@ class Trainer:
         train: Examples,
         lessons: Sequence[Lesson],
         target_scales: tuple[float, ...] = (1,),
+        most_rows: int = 0,
     ) -> None:
-        """`training` is resolved, and `target_scales` turn outputs into the targets' units."""
+        """`training` is resolved, and `target_scales` turn outputs into the targets' units.
+
+        With room for `most_rows`, a refit on more rows needs no other compiled loop.
+        """
         assert training.batch_size and training.epochs and training.loss
         self.program, self.training, size = program, training, training.batch_size
         self.validates = len(lessons[0].watched) > 1
@@ -108,12 +112,12 @@ class Trainer:
         self.loss, self.is_classifier = training.loss, classifies(training.loss)
         outputs = program.shapes()[program.output][-1]
         weighs = self.is_classifier and training.class_weights == "balanced"
-        self.class_weights = (
+        self.class_weights: Any = (
             _balanced(train.wanted, outputs) if weighs else np.ones(outputs, np.float32)
         )
         clips, structure = training.clip_norm is not None, program.structure()
         optimizer = _optimizer_state(training.optimizer, clips, structure)
-        data = _padded(train)
+        data = _padded(train, most_rows)
         room = max(sum(len(batch.features) for batch in x.watched) for x in lessons)
         self.members = [
             _Member(
@@ -182,7 +186,7 @@ class Trainer:
     def _on_device(self) -> list[_Member]:
         """The members share one copy of the data."""
         data = jax.device_put(self.members[0].material[:3], self.device)
-        own = [(loop.Material(*data, *x.material[3:]), x.settings) for x in self.members]
+        own = [(loop.Material._make([*data, *x.material[3:]]), x.settings) for x in self.members]
         placed = zip(self.members, jax.device_put(own, self.device), strict=True)
         return [
             _Member(x.start, material, settings, x.batches) for x, (material, settings) in placed
@@ -261,7 +265,7 @@ class Trainer:
         step = min(np.asarray(state.step).item() for state in states)
         counts = (step - progress.step, step // self.per_epoch - progress.epoch)
         batches, epochs = (
-            sum(np.asarray(x)[:count] for x in own) / np.float32(len(logs))
+            np.asarray(sum(np.asarray(x)[:count] for x in own) / np.float32(len(logs)))
             for own, count in zip(zip(*logs, strict=True), counts, strict=True)
         )
         if not self.validates:
@@ -287,12 +291,16 @@ def _optimizer_state(name: Optimizer, clips: bool, program: Program) -> Any:
     return jax.eval_shape(optimizer.init, jax.ShapeDtypeStruct((program.parameters(),), np.float32))
 
 
-def _padded(train: Examples) -> tuple[Any, Any, Any]:
+def _padded(train: Examples, most_rows: int) -> tuple[Any, Any, Any]:
     """So that neither a small table's exact length nor the number of windows recompiles."""
     count = len(train.features)
     if train.windows is not None:
         return train.features, train.wanted, np.resize(train.windows, (count, 3))
-    room = 1 << (count - 1).bit_length() if train.features.size < MOST_PADDED_CELLS else count
+    room = (
+        1 << (max(count, most_rows) - 1).bit_length()
+        if train.features.size < MOST_PADDED_CELLS
+        else count
+    )
     features, wanted = (
         x if room == count else np.resize(x, (room, *x.shape[1:]))
         for x in (train.features, train.wanted)

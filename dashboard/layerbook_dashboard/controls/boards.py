@@ -31,7 +31,8 @@ def chosen(dataset: lb.Dataset, *, offer: bool) -> lb.Board | None:
     def words(key: tuple[str, int]) -> str:
         first, how = groups[key][0], f"{key[1]} folds" if key[1] > 1 else "validation rows"
         rows = f"{quoted(first.experiment.data.targets)} as split in run {first.run}"
-        return f"{'This split' if key[0] == split else rows}: {how}, {counted(len(groups[key]), 'run')}"
+        runs = counted(len(groups[key]), "run")
+        return f"{'This split' if key[0] == split else rows}: {how}, {runs}"
 
     keys = sorted(groups, key=lambda x: (x[0] != split, -x[1], -(groups[x][-1].run or 0)))
     key, metric = keys[0], None
@@ -42,7 +43,11 @@ def chosen(dataset: lb.Dataset, *, offer: bool) -> lb.Board | None:
                 key = st.selectbox("Scored on", keys, format_func=words, help=about, width=420)
             metrics = lb.Board(groups[key][:1]).metrics
             metric = st.segmented_control(
-                "Rank by", metrics, default=metrics[0], format_func=METRIC_WORDS.get, required=True
+                "Rank by",
+                metrics,
+                default=metrics[0],
+                format_func=METRIC_WORDS.__getitem__,
+                required=True,
             )
     if key[0] != split:
         st.info("These runs had other data settings or another split than the present ones.")

@@ -14,7 +14,14 @@ def bound(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str,
     """Arguments for a widget that shows `value`, which lives in the draft and not in the widget."""
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+    def changed() -> None:
+        nonlocal value
+        # After an interrupted run, Streamlit also reports the fields that nobody touched.
+        if st.session_state[key] != value:
+            on_change(value := st.session_state[key])
+
+    return {"key": key, "on_change": changed}
 
 
 def form(

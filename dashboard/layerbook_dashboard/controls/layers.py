@@ -80,15 +80,8 @@ def layer_form(
 ) -> None:
     others = [*sources, *(other.name for other in network.layers if other.name != layer.name)]
     fed_by = [x for x in dict.fromkeys(layer.inputs or ()) if x in others]
-    shown = dict(layer) | {"inputs": fed_by or None}
 
     def set_field(name: str, value: Any) -> None:
-        # After an interrupted run, Streamlit reports untouched fields as changed. Acting on that
-        # would take back the selection and the connections made on the canvas since.
-        if value == shown[name]:
-            return
-        shown[name] = value
-
         def change(experiment: lb.Experiment) -> lb.Experiment:
             # By name, since an edit on the canvas may have reordered the list meanwhile.
             network = session.network_of(experiment)

@@ -65,8 +65,8 @@ def _outcome(found: lb.Search, *, editing: bool) -> None:
     first = next(trial for trial in found.trials if trial.state != "failed")
     st.markdown(
         f"The best of {counted(len(found.trials), 'trial')} has a validation loss of "
-        f"**{figure(best.loss)}**, against {figure(first.loss)} for the starting settings. The best "
-        "of many is partly luck, so trust its test score."
+        f"**{figure(best.loss)}**, against {figure(first.loss)} for the starting settings. "
+        "The best of many is partly luck, so trust its test score."
     )
     show_chart(lb.figures.trials(found), "trials")
     table = found.table().sort_values(["state", "validation loss"])

@@ -61,9 +61,9 @@ def switches(series: lb.Series) -> None:
 def automatic_choice() -> None:
     tried = listed(candidate.title for candidate in candidates(dataset.parts["train"]))
     st.markdown(
-        f"Within {experiment.training.budget or USUAL_BUDGET:g} s, training tries: {tried}. The "
-        "best one then learns from the validation rows too. To draw your own, choose Blank or a "
-        "ready network above."
+        f"Within {experiment.training.budget or USUAL_BUDGET:g} s, training tries these in turn, "
+        f"while time lasts: {tried}. The best one then learns from the validation rows too. To "
+        "draw your own, choose Blank or a ready network above."
     )
     for run in reversed(session.project().runs()[-20:]):
         record = run.record()
@@ -135,7 +135,8 @@ else:
             st.warning(literal(problem), icon=":material/warning:")
         is_valid = not analysis.errors
         if is_valid and (signature.per_step or signature.forecast):
-            st.markdown(f"**Receptive field:** {literal(receptive_field(analysis))}")
+            reach = "Receptive field" if signature.per_step else "Look-back"
+            st.markdown(f"**{reach}:** {literal(receptive_field(analysis))}")
 
     if book.editing:
         with book.cell("Layer list"):

@@ -97,9 +97,8 @@ with book.cell("Training") as cell:
         if summary := record.summary:
             took = f"It took {summary.seconds.train:.3g} s on the {summary.device}."
             show = st.error if summary.ending == "diverged" else st.markdown
-            show(
-                f"**Run {run.number}: {literal(run.name())}.** {literal(summary.ending_in_words())} {literal(took)}"
-            )
+            said = literal(f"{summary.ending_in_words()} {took}")
+            show(f"**Run {run.number}: {literal(run.name())}.** {said}")
         else:
             st.error(
                 f"**Run {run.number}.** "
@@ -110,6 +109,8 @@ with book.cell("Training") as cell:
         if progress and len(progress.history.batches):
             kept = summary.kept_epoch if summary else None
             show_chart(lb.figures.curves(progress.history, log=log, kept=kept), "curves")
+        if dataset.encoding.takes_logarithms:
+            st.caption("This forecast works on logarithms, and the curves' RMSE is of those.")
         if summary and summary.members > 1:
             st.caption("The curves are the members' means. Each validates on its own fold of rows.")
         overfitting(record, editing=book.editing)

@@ -144,7 +144,10 @@ with book.cell(
         )
     left, right = st.columns(2)
     upload = left.file_uploader("A file with the same columns")
-    header = ",".join(encoder.reader.name for encoder in encoding.inputs[:200])
+    clock = [encoding.clock.time, encoding.clock.recording] if encoding.clock else []
+    pasts = encoding.targets if is_forecast or model.program.fed_back else ()
+    readers = [*filter(None, clock), *(x.reader for x in encoding.inputs[:200]), *pasts]
+    header = ",".join(reader.name for reader in readers)
     typed = right.text_area(
         "Or type or paste rows, under their header", placeholder=header, height=68
     )

@@ -13,7 +13,7 @@ PIECES = 16
 
 
 class NumberEmbedding(Layer):
-    """Spreads each number evenly and adds learned waves of it, so sharp changes are easy to learn."""
+    """Spreads each number evenly and adds learned waves of it, for sharp changes."""
 
     title = "Number embedding"
     type: Literal["number_embedding"] = "number_embedding"

@@ -11,8 +11,7 @@ from layerbook.data.series.part import RecordingsPart, SeriesPart
 from layerbook.data.series.track import Track
 from layerbook.data.split import PART_WORDS, PartName
 from layerbook.data.table import Rows
-from layerbook.evaluation.baselines import LINEAR
-from layerbook.evaluation.evaluation import NETWORK, Evaluation
+from layerbook.evaluation.evaluation import Evaluation
 from layerbook.model.model import Model
 from layerbook.program.encoding import Doubles
 from layerbook.report.figures import style
@@ -85,11 +84,11 @@ def over_time(
 
     truth, answers = placed(rows.truth, slice(None)), placed(evaluation.answers[part])
     line = partial(_line, times[shown], starts=_starts([rows.track])[shown])
-    linear = line(placed(evaluation.rivals[part][LINEAR]), LINEAR, COLOURS[4])
+    linear = [x for name, x in evaluation.rivals[part].items() if name == "linear"]
     lines = [
         line(truth, "true", GREY, 2),
-        linear | {"visible": "legendonly"},
-        line(answers, NETWORK, _MODEL_COLOURS[0]),
+        *(line(placed(x), "linear", COLOURS[4]) | {"visible": "legendonly"} for x in linear),
+        line(answers, evaluation.model.title, _MODEL_COLOURS[0]),
     ]
     residuals = [line(truth - answers, "true less predicted", COLOURS[0])]
     return _stacked([(names[index], lines), ("residual", residuals)], title, [5, 2], 480)
