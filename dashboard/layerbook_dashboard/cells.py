@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -140,6 +140,11 @@ class Cell:
                 args=(key, None),
                 disabled=not between,
             )
+
+
+def height_for(rows: int, most: int) -> int | Literal["content"]:
+    """Of a table that scrolls past `most` rows."""
+    return "content" if rows <= most else 35 * (most + 1)
 
 
 def first_cells(frame: pd.DataFrame, rows: int, columns: int = 200) -> pd.DataFrame:

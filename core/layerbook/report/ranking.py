@@ -56,8 +56,6 @@ def head_to_head(board: Board, first: str, second: str) -> str:
 
 
 def score_text(board: Board, value: float | None, digits: int = 4) -> str:
-    return (
-        f"{value:.1%}"
-        if board.metric == "accuracy" and value is not None
-        else figure(value, digits)
-    )
+    if board.metric == "accuracy" and value is not None:
+        return f"{value:.1%}"
+    return figure(value, digits)

@@ -1,5 +1,7 @@
 """A score in plain words, with the textbook term beside it."""
 
+import numpy as np
+
 from layerbook.data.series.part import SeriesPart
 from layerbook.data.split import PART_WORDS, PartName
 from layerbook.errors import counted, listed
@@ -62,4 +64,10 @@ def verdict(evaluation: Evaluation) -> str:
 def figure(value: float | None, digits: int = 4) -> str:
     if value is None:
         return "undefined"
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else _short(value, digits)
+
+
+def _short(value: float, digits: int) -> str:
+    if not 1e-6 < abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    return np.format_float_positional(value, digits, fractional=False, trim="-")

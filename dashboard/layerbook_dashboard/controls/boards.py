@@ -14,7 +14,7 @@ from layerbook.evaluation.standing import fingerprint
 from layerbook.report.ranking import METRIC_WORDS, score_text
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import navigation, services, session
-from layerbook_dashboard.cells import Cell, show_chart
+from layerbook_dashboard.cells import Cell, height_for, show_chart
 from layerbook_dashboard.controls.runs import evaluation_of
 from layerbook_dashboard.text import literal
 
@@ -97,7 +97,7 @@ def table(board: lb.Board, unranked: Sequence[Attempt]) -> None:
     st.dataframe(
         pd.DataFrame(rows),
         hide_index=True,
-        height=38 + 35 * min(len(rows), ROWS_IN_VIEW),
+        height=height_for(len(rows), ROWS_IN_VIEW),
         column_config=formats,
         placeholder="",
         alt="The leaderboard, with 95% intervals",
@@ -127,7 +127,7 @@ def head_to_head(cell: Cell, board: lb.Board) -> None:
         st.caption("The settings in which they differ:")
         st.dataframe(
             differences,
-            height=38 + 35 * min(len(differences), 8),
+            height=height_for(len(differences), 8),
             alt="The settings that differ",
         )
 

@@ -6,6 +6,7 @@ import streamlit as st
 from layerbook.errors import LayerbookError
 from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, session
+from layerbook_dashboard.cells import height_for
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.controls.runs import pick_run, score_in_words
 
@@ -16,7 +17,7 @@ def all_runs(runs: list[Run], *, editing: bool) -> None:
     st.dataframe(
         pd.DataFrame([_row(run) for run in reversed(runs)]),
         hide_index=True,
-        height=38 + 35 * min(len(runs), ROWS_IN_VIEW),
+        height=height_for(len(runs), ROWS_IN_VIEW),
         column_config={"started": st.column_config.DatetimeColumn(format="D MMM, HH:mm")},
         placeholder="",
         alt="All runs",

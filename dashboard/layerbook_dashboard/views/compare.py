@@ -5,6 +5,7 @@ import streamlit as st
 from layerbook_dashboard import navigation, session
 from layerbook_dashboard.cells import Notebook
 from layerbook_dashboard.controls import boards, contest, history, search
+from layerbook_dashboard.text import literal
 
 book = Notebook("Compare", "Which model is best, and is the difference real?")
 project, experiment = session.project(), session.draft()
@@ -36,4 +37,6 @@ if runs := project.runs():
     with book.cell("All runs", needed=False):
         history.all_runs(runs, editing=book.editing)
 
-navigation.next_step("Use", "Next: use it")
+if board and st.button(f"Next: use {literal(board.best.name)}", type="primary"):
+    session.choose_run(project.run(board.best.run or 0))
+    st.switch_page(navigation.script("Use"))

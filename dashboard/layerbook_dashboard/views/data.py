@@ -11,7 +11,7 @@ from layerbook.data.dataset import OWN_FILES
 from layerbook.errors import LayerbookError, Question, counted, listed, quoted
 from layerbook.report.python import python_call
 from layerbook_dashboard import navigation, session
-from layerbook_dashboard.cells import Cell, Notebook, first_cells
+from layerbook_dashboard.cells import Cell, Notebook, first_cells, height_for
 from layerbook_dashboard.controls import columns, files, rows, series
 from layerbook_dashboard.controls.exploring import explore
 from layerbook_dashboard.controls.forms import field
@@ -82,7 +82,7 @@ with book.cell("File") as cell:
     preview = first_cells(profile.frame(), PREVIEW_ROWS)
     st.dataframe(
         preview,
-        height=min(178, 38 + 35 * len(preview)),
+        height=height_for(len(preview), 4),
         hide_index=True,
         placeholder="",
         alt="The first rows",
@@ -200,7 +200,7 @@ if dataset and dataset.encoding.inputs:
             )
         st.dataframe(
             first_cells(encoded, PREVIEW_ROWS),
-            height=min(248, 38 + 35 * len(encoded)),
+            height=height_for(len(encoded), 6),
             alt="The first encoded rows",
         )
 if dataset:
