@@ -35,11 +35,26 @@ def workspace(tmp_path, monkeypatch):
     return Workspace()
 
 
+def program(remedy, *names):
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        reason = f"{names[0]} is not on PATH; {remedy}"
+        (pytest.fail if os.environ.get("LAYERBOOK_NO_SKIPS") else pytest.skip)(reason)
+    return path
+
+
 @pytest.fixture(scope="session")
 def chromium():
     names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome", "chrome"]
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        reason = "Chromium is not on PATH; install it, or set CHROMIUM to its path"
-        (pytest.fail if os.environ.get("LAYERBOOK_NO_SKIPS") else pytest.skip)(reason)
-    return path
+    return program("install it, or set CHROMIUM to its path", *names)
+
+
+@pytest.fixture(scope="session")
+def gcc():
+    program("install it", "make")
+    return program("install it", "gcc")
+
+
+@pytest.fixture(scope="session")
+def octave():
+    return program("install GNU Octave", "octave-cli")

@@ -1,4 +1,4 @@
-from .api import analyze, compare, inspect, prepare, search, train
+from .api import analyze, compare, inspect, prepare, refit, search, train
 from .comparison.board import Board
 from .comparison.contest import Comparison
 from .comparison.tuning import Search
@@ -35,11 +35,20 @@ from .design.network import Network
 from .design.series import Series
 from .design.training import Training
 from .errors import LayerbookError
+from .estimators import Classifier, Regressor
+from .evaluation.breakdown import per_class, rows_in_cell, score_by, threshold_for, worst_rows
 from .evaluation.evaluation import Evaluation, evaluate
+from .explanation.dependence import partial_dependence
+from .explanation.importance import importance, importance_by_lag
+from .explanation.reasons import contributions
+from .explanation.scoring import score
+from .export.formats import exported, footprint
 from .export.onnx import to_onnx
 from .jobs.result import Result
 from .model.model import Model
 from .report import figures
+from .report.document import to_report
+from .report.notebook import to_notebook, to_script
 from .report.ranking import head_to_head, ranking
 from .report.verdict import verdict
 
@@ -51,6 +60,7 @@ __all__ = [
     "AveragePool",
     "BatchNorm",
     "Board",
+    "Classifier",
     "Column",
     "Comparison",
     "Concatenate",
@@ -74,6 +84,7 @@ __all__ = [
     "NumberEmbedding",
     "Profile",
     "Reading",
+    "Regressor",
     "Reshape",
     "Residual",
     "Result",
@@ -86,17 +97,33 @@ __all__ = [
     "analyze",
     "combine",
     "compare",
+    "contributions",
     "evaluate",
     "example",
+    "exported",
     "figures",
+    "footprint",
     "head_to_head",
+    "importance",
+    "importance_by_lag",
     "inspect",
+    "partial_dependence",
+    "per_class",
     "prepare",
     "ranking",
     "read",
+    "refit",
+    "rows_in_cell",
+    "score",
+    "score_by",
     "search",
     "summarize",
+    "threshold_for",
+    "to_notebook",
     "to_onnx",
+    "to_report",
+    "to_script",
     "train",
     "verdict",
+    "worst_rows",
 ]

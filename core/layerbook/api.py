@@ -1,5 +1,6 @@
 """The public functions. The package exports them beside the values they take."""
 
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,10 @@ from layerbook.design.experiment import Experiment
 from layerbook.design.network import Network
 from layerbook.design.training import LONGEST_BUDGET
 from layerbook.errors import LayerbookError, unknown
+from layerbook.jobs import all_rows
 from layerbook.jobs.result import Result
+from layerbook.report.progress import progress_bar
+from layerbook.report.verdict import score_in_words
 from layerbook.training.progress import Report
 from layerbook.values import explained
 
@@ -67,19 +71,35 @@ def train(
     target: str | Sequence[str] | None = None,
     report: Report | None = None,
     resume: Result | None = None,
+    until: int | None = None,
+    replay: bool = False,
     **settings: Any,
 ) -> Result:
     """Train an experiment, or a file or DataFrame with its `target`.
 
     `settings` change the experiment, as in `network="linear"` or `training={"epochs": 50}`;
     `series={"task": "forecast", "horizon": 12}` takes the rows for a series.
-    `resume` goes on from an earlier result, up to the experiment's epochs.
+    `resume` goes on from an earlier result, up to the experiment's epochs or the step `until`.
+    `replay` keeps the weights from along the way, for `figures.replay`.
     """
     from layerbook.jobs.choice import job_for  # JAX takes a second to import
 
     earlier = resume.evaluation.dataset if resume else None
     experiment, dataset = _set_up(what, dataset or earlier, target, settings)
-    return job_for(experiment, dataset).run(report, resume.checkpoint if resume else None)
+    job = job_for(experiment, dataset, until, replay=replay)
+    with progress_bar(shown=report is None and "ipykernel" in sys.modules) as bar:
+        return job.run(report or bar, resume.checkpoint if resume else None)
+
+
+def refit(result: Result, *, report: Report | None = None) -> Result:
+    """Train again on every row. The new model keeps the old one's score, labelled as such."""
+    experiment, earlier = result.experiment, result.evaluation
+    whole = all_rows.on_all_rows(experiment, result.summary, result.model)
+    others = (read(x.file, x.reading) for x in experiment.data.part_sources().values())
+    dataset = prepare(whole.data, combine(earlier.dataset.profile.table, *others))
+    return all_rows.inheriting(
+        train(whole, dataset, report=report), result.model, score_in_words(earlier)
+    )
 
 
 def compare(

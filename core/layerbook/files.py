@@ -1,7 +1,11 @@
 """Where Layerbook keeps things on disk, and how it writes them."""
 
+import io
 import os
+import re
 import uuid
+import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -32,6 +36,14 @@ def read_file(path: Path) -> bytes:
         raise LayerbookError(f"Cannot open '{path}': {error.strerror}.") from error
 
 
+def zipped(members: Mapping[str, bytes]) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
     """Readers see the old file or the new one, never a part. `durable` waits for the disk."""
     unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
@@ -45,3 +57,11 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
     except OSError as error:
         unfinished.unlink(missing_ok=True)
         raise LayerbookError(f"Cannot write '{path.name}': {error.strerror}.") from error
+
+
+def safe_name(name: str) -> str:
+    """A file name that every system takes, with no way out of its folder."""
+    safe = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).strip(". ")
+    safe = safe.encode()[-120:].decode(errors="ignore")
+    is_device = re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", safe)
+    return f"_{safe}" if is_device or not safe else safe

@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from layerbook.errors import LayerbookError, Question
+from layerbook.files import safe_name
 from layerbook.report.python import python, python_call
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import session
@@ -39,7 +40,7 @@ class Notebook:
 
     def __init__(self, title: str, question: str) -> None:
         self.record = session.shown_record()
-        self._numbers = count(1)
+        self.title, self._notes, self._numbers = title, session.project().notes(), count(1)
         self._variables: dict[str, object] = {}
         with st.container(horizontal=True, vertical_alignment="center"):
             st.title(title, anchor=False, width="content")
@@ -73,11 +74,34 @@ class Notebook:
             with errors_shown():
                 yield cell
                 finished = True
-            if self.editing and cell.code:
-                with st.expander("Python", type="compact"):
-                    st.code("\n".join(cell.code))
+            self._footer(cell)
         if needed and not finished:
             st.stop()
+
+    def _footer(self, cell: "Cell") -> None:
+        place = f"{self.title}: {cell.title}"
+        if note := self._notes.get(place, ""):
+            lines = "  \n".join(map(literal, note.splitlines()))
+            st.info(lines, icon=":material/sticky_note_2:")
+        if not self.editing:
+            return
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            if cell.code:
+                with st.expander("Python", type="compact", width="stretch"):
+                    st.code("\n".join(cell.code))
+            label = "Edit the note" if note else "Add a note"
+            if st.button(label, f"note {place}", type="tertiary", icon=":material/edit_note:"):
+                _edit_note(place, note)
+
+
+@st.dialog("Your note")
+def _edit_note(place: str, note: str) -> None:
+    with st.form("note", border=False):
+        text = st.text_area("It goes into the report and the notebook too.", note, height=160)
+        if st.form_submit_button("Save the note", type="primary"):
+            with errors_shown():
+                session.project().write_note(place, text)
+                st.rerun()
 
 
 class Cell:
@@ -154,6 +178,22 @@ def first_cells(frame: pd.DataFrame, rows: int, columns: int = 200) -> pd.DataFr
         if (times.dropna() == times.dropna().dt.normalize()).all():
             shown[name] = shown[name].dt.date  # with no 00:00:00 after each
     return shown.astype(dict.fromkeys(shown.select_dtypes("category").columns, "str"))
+
+
+def download(label: str, content: Any, name: str, key: str | None = None, **more: Any) -> None:
+    """`content` is a function, which runs only when the button is pressed."""
+    options = {"key": key, "icon": ":material/download:", "on_click": "ignore"} | more
+    st.download_button(label, content, safe_name(name), **options)
+
+
+@contextmanager
+def lazy_tabs(key: str, *titles: str) -> Iterator[str]:
+    """Gives the open tab's title, inside it. The others cost nothing."""
+    for title, tab in zip(titles, st.tabs(list(titles), key=key, on_change="rerun"), strict=True):
+        if tab.open:
+            with tab:
+                yield title
+            return
 
 
 def show_chart(figure: Any, key: str) -> None:

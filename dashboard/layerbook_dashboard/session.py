@@ -58,10 +58,12 @@ def follow_address() -> None:
         st.toast(literal(message), icon=":material/error:", duration="long")
 
 
-def open_project(project: Project, page: navigation.PageName, *, train: bool = False) -> NoReturn:
-    """Nothing chosen for the last project carries over."""
+def open_project(
+    project: Project, page: navigation.PageName, *, train: bool = False, first: str = ""
+) -> NoReturn:
+    """Nothing chosen for the last project carries over. `first` names a cell to put on top."""
     close_project()
-    st.session_state["project"] = project.id
+    st.session_state.update(project=project.id, first=first)
     if train:
         start_training()
     st.switch_page(navigation.script(page))

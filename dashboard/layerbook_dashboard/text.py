@@ -28,7 +28,6 @@ _WORDS = {
     "train": "training",
     "rows": "row ranges",
 }
-_SCORES = {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
 
 
 def literal(text: object) -> str:
@@ -46,7 +45,3 @@ def literal(text: object) -> str:
 def words(option: object) -> str:
     """One of our own option values, as people say it."""
     return "automatic" if option is None else _WORDS.get(str(option), str(option).replace("_", " "))
-
-
-def score_name(name: str) -> str:
-    return _SCORES.get(name, name.replace("_", " "))

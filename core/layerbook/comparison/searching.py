@@ -172,7 +172,7 @@ def _train(
 ) -> _Stretch:
     fit = Fit(experiment, dataset)
     epoch = -(-(fit.experiment.training.epochs or 0) * stretch // STRETCHES)
-    outcome = fit.trainer.run(lambda progress: stop.is_set() or progress.epoch >= epoch, checkpoint)
+    outcome = fit.trainer.run(lambda _: stop.is_set(), checkpoint, epoch * fit.trainer.per_epoch)
     losses = outcome.checkpoint.progress.history.epochs[:epoch, 2]
     is_over = outcome.ending != "stopped"
     loss = fit.validation_loss(outcome) if is_over else float(losses.min(initial=np.inf))

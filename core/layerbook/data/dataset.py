@@ -59,9 +59,9 @@ class Part:
         strata = self.truth if self.encoding.classes else np.zeros(len(self))
         return self.tied or Ties(np.arange(len(self)), strata.astype(np.intp))
 
-    def frame(self) -> pd.DataFrame:
-        """The typed inputs, indexed by line."""
-        names = [encoder.reader.name for encoder in self.encoding.inputs]
+    def frame(self, *, whole: bool = False) -> pd.DataFrame:
+        """The typed inputs, or the `whole` of the columns, indexed by line."""
+        names = self.columns if whole else [x.reader.name for x in self.encoding.inputs]
         frame = pd.DataFrame({name: self.columns[name].values for name in names}, copy=False)
         return frame.iloc[self.rows].set_axis(pd.Index(self.lines, name="line"))
 

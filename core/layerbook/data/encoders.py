@@ -30,7 +30,7 @@ FINITE_IN_FLOAT32 = Clip(low=-1e15, high=1e15)
 MISSING = "(missing)"
 
 Cycle = Literal["year", "week", "day"]
-_CYCLE_DAYS: dict[Cycle, float] = {"year": 365.2425, "week": 7, "day": 1}
+CYCLE_DAYS: dict[Cycle, float] = {"year": 365.2425, "week": 7, "day": 1}
 
 
 class Encoder(Value):
@@ -48,6 +48,10 @@ class Encoder(Value):
     @abstractmethod
     def unfamiliar(self, values: pd.Series) -> Mask:
         """The rows that are unlike any in training."""
+
+    @abstractmethod
+    def typical_value(self) -> pd.Series:
+        """One row."""
 
     def encode(self, values: pd.Series) -> Doubles:
         return reduce(lambda x, step: step.apply(x), self.steps, self.signals(values))
@@ -77,6 +81,9 @@ class NumberEncoder(Encoder):
 
     def signals(self, values: pd.Series) -> Doubles:
         return values.to_numpy(np.float64)[:, None]
+
+    def typical_value(self) -> pd.Series:
+        return pd.Series([self.typical])
 
     def feature_names(self) -> list[str]:
         return [self.reader.name]
@@ -123,6 +130,9 @@ class CategoryEncoder(Encoder):
             missing_code=missing_code,
             typical=typical,
         )
+
+    def typical_value(self) -> pd.Series:
+        return pd.Series([self.typical], dtype="category")
 
     def coded_levels(self) -> list[str]:
         return [*self.levels, MISSING][: max(len(self.levels), self.missing_code + 1)]
@@ -178,8 +188,12 @@ class DateEncoder(Encoder):
 
     def signals(self, values: pd.Series) -> Doubles:
         days = _days(values)
-        angles = [2 * np.pi * days / _CYCLE_DAYS[cycle] for cycle in self.cycles]
+        angles = [2 * np.pi * days / CYCLE_DAYS[cycle] for cycle in self.cycles]
         return np.column_stack([days, *(wave(x) for x in angles for wave in (np.sin, np.cos))])
+
+    def typical_value(self) -> pd.Series:
+        """The last date of training, since questions are mostly about now."""
+        return pd.Series(pd.to_datetime([round(self.high * 86_400)], unit="s"))
 
     def feature_names(self) -> list[str]:
         waves = (f"{cycle} {wave}" for cycle in self.cycles for wave in ("sine", "cosine"))

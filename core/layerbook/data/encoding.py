@@ -22,7 +22,7 @@ from layerbook.data.table import Rows, Table
 from layerbook.design.data import Task
 from layerbook.design.series import Series
 from layerbook.design.signature import Signature
-from layerbook.errors import LayerbookError, Question, quoted
+from layerbook.errors import LayerbookError, Question, quoted, unknown
 from layerbook.program.encoding import Doubles, Scale
 from layerbook.values import Value
 
@@ -103,6 +103,22 @@ class Encoding(Value):
 
     def feature_names(self) -> list[str]:
         return [name for encoder in self.inputs for name in encoder.feature_names()]
+
+    def places(self) -> dict[str, slice]:
+        """Where each input's features lie."""
+        ends = np.cumsum([0, *(len(encoder.feature_names()) for encoder in self.inputs)]).tolist()
+        return {x.reader.name: slice(*ends[n : n + 2]) for n, x in enumerate(self.inputs)}
+
+    def encoder(self, name: str) -> AnyEncoder:
+        encoders = {encoder.reader.name: encoder for encoder in self.inputs}
+        if name not in encoders:
+            raise unknown("input", name, encoders)
+        return encoders[name]
+
+    def typical_features(self) -> Floats:
+        """Of the row that has each number's median and each category's commonest level."""
+        blocks = [encoder.encode(encoder.typical_value()) for encoder in self.inputs]
+        return np.hstack(blocks).astype(np.float32)[0]
 
     def signature(self) -> Signature:
         embeddings, flags, position = [], set[int](), 0

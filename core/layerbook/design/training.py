@@ -82,3 +82,11 @@ class Training(Value):
             epochs=self.epochs or epochs,
             patience=self.patience or (None if self.epochs else max(epochs // 4, 5)),
         )
+
+
+class Stretch(Value):
+    """One call of training. A continued run has several."""
+
+    training: Training
+    until: int | None = None
+    """The step at which it was stopped."""

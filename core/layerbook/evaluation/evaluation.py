@@ -9,8 +9,9 @@ from layerbook.data.dataset import Dataset, Part
 from layerbook.data.encoding import Floats
 from layerbook.data.series.part import SeriesPart
 from layerbook.data.split import PartName
+from layerbook.data.table import Rows
 from layerbook.design.baselines import suitable_baselines
-from layerbook.errors import LayerbookError
+from layerbook.errors import LayerbookError, unknown
 from layerbook.evaluation import baselines
 from layerbook.evaluation.scores import Scores, class_scores, number_scores
 from layerbook.evaluation.thresholds import sweep
@@ -21,7 +22,7 @@ from layerbook.program.encoding import Doubles
 ONE_STEP = "{}, one step ahead"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
     model: Model
     dataset: Dataset
@@ -32,6 +33,13 @@ class Evaluation:
     """Of always answering the training rows' class shares, or their mean."""
     rivals: dict[PartName, dict[str, Doubles]]
     """The answers of a series' baselines. A feedback model's one-step answers are here too."""
+
+    def __repr__(self) -> str:
+        return f"<Evaluation: {self.headline_part} {self.scores[self.headline_part]}>"
+
+    def predicted(self, part: PartName) -> Rows:
+        """Each row's class number."""
+        return self.model.decision.classes(self.answers[part])
 
     @property
     def headline_part(self) -> PartName:
@@ -81,8 +89,11 @@ class Evaluation:
         return pd.DataFrame(squares).groupby(ahead).mean() ** 0.5
 
     def coverage(self, part: PartName) -> float | None:
-        """The share of a forecast's true values that lie within its 90% band."""
-        rows = self.dataset.parts[part]
+        """The share of the true values that lie within their 90% intervals."""
+        rows, answers = self.dataset.parts[part], self.answers[part]
+        if self.model.decision.margins:
+            halves = self.model.decision.halves(answers)
+            return float(np.mean(np.abs(answers - rows.truth) <= halves))
         if not (self.model.decision.spreads and isinstance(rows, SeriesPart)):
             return None
         errors = np.abs(self.outputs[part] - rows.encoding.wanted_outputs(rows.truth))
@@ -90,20 +101,27 @@ class Evaluation:
         return float(np.mean(errors <= BAND * spreads))
 
     def class_of_interest(self) -> str:
-        """The rarest in training, and of equals the last."""
+        """That of the threshold, or else the rarest in training, and of equals the last."""
+        if threshold := self.model.decision.threshold:
+            return self.model.encoding.classes[threshold.place]
         shares = baselines.trivial_answer([self.dataset.parts["train"]])
         return self.model.encoding.classes[::-1][np.where(shares, shares, 1)[::-1].argmin()]
 
+    def class_number(self, label: object) -> int:
+        if str(label) not in self.model.encoding.classes:
+            raise unknown("class", str(label), self.model.encoding.classes)
+        return self.model.encoding.classes.index(str(label))
+
     def sweep(self, part: PartName, label: str) -> pd.DataFrame:
         """Recall, false alarms and precision for one class against the rest, by threshold."""
-        index = self.model.encoding.classes.index(label)
+        index = self.class_number(label)
         return sweep(self.dataset.parts[part].truth == index, self.answers[part][:, index])
 
     def confusion(self, part: PartName) -> pd.DataFrame:
         """True classes down, predicted ones across."""
         classes = list(self.model.encoding.classes)
         truth = self.dataset.parts[part].truth.astype(np.intp)
-        cells = truth * len(classes) + self.answers[part].argmax(axis=1)
+        cells = truth * len(classes) + self.predicted(part)
         counts = np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), -1)
         return pd.DataFrame(counts, classes, classes)
 
@@ -112,7 +130,7 @@ class Evaluation:
         truth, encoding = self.dataset.parts[part].truth, self.model.encoding
         answers = self.model.named(self.answers[part])
         if encoding.classes:
-            labels = self.model.named(np.eye(len(encoding.classes)))["prediction"]
+            labels = self.model.labels()
             true = pd.DataFrame({"true": labels.take(truth.astype(np.intp)).array})
             answers.insert(1, "right", true["true"] == answers["prediction"])
         else:
@@ -138,7 +156,8 @@ def evaluate(model: Model, dataset: Dataset) -> Evaluation:
         scored, rivals = (earlier, simple_earlier) if name == "validation" else (model, simple)
         outputs = evaluation.outputs[name] = scored.outputs_for(part)
         answers = evaluation.answers[name] = scored.answers(outputs)
-        evaluation.scores[name] = part_scores(part, answers)
+        predicted = model.decision.classes(answers) if model.decision.threshold else None
+        evaluation.scores[name] = part_scores(part, answers, predicted)
         evaluation.baseline[name] = part_scores(part, np.broadcast_to(trivial, answers.shape))
         evaluation.rivals[name] = {key: x.answers(x.outputs_for(part)) for key, x in rivals.items()}
         if model.program.fed_back and isinstance(part, SeriesPart):
@@ -162,7 +181,7 @@ def _fits(part: Part) -> bool:
     return isinstance(part, SeriesPart)
 
 
-def part_scores(part: Part, answers: Doubles) -> Scores:
+def part_scores(part: Part, answers: Doubles, predicted: Rows | None = None) -> Scores:
     if part.encoding.classes:
-        return class_scores(part.truth.astype(np.intp), answers)
+        return class_scores(part.truth.astype(np.intp), answers, predicted)
     return number_scores(part.truth.astype(np.float64), answers, with_fit=_fits(part))

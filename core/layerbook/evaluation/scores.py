@@ -3,14 +3,12 @@
 import numpy as np
 
 from layerbook.data.table import Rows
+from layerbook.model.origin import Scores as Scores
 from layerbook.program.encoding import Doubles
 
-Scores = dict[str, float | None]
-"""None where a score is undefined, as R² is for a constant truth."""
 
-
-def class_scores(truth: Rows, probabilities: Doubles) -> Scores:
-    right = probabilities.argmax(axis=1) == truth
+def class_scores(truth: Rows, probabilities: Doubles, predicted: Rows | None = None) -> Scores:
+    right = (probabilities.argmax(axis=1) if predicted is None else predicted) == truth
     counts = np.bincount(truth)
     recalls = np.bincount(truth, right)[counts > 0] / counts[counts > 0]
     return defined(

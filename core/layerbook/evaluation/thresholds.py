@@ -29,3 +29,17 @@ def area_under_roc(swept: pd.DataFrame) -> float:
 
 def average_precision(swept: pd.DataFrame) -> float:
     return float((swept["recall"].diff() * swept["precision"]).sum())
+
+
+def found_among(swept: pd.DataFrame, share: float) -> float:
+    """The recall when that share of the rows, the likeliest first, is flagged."""
+    return float(np.interp(share, swept["flagged"], swept["recall"]))
+
+
+def cheapest(swept: pd.DataFrame, miss: float, false_alarm: float) -> float:
+    """The threshold at which the two errors cost least, halfway to the next lower probability."""
+    hits = swept["precision"] * swept["flagged"]
+    costs = miss * (hits.iloc[-1] - hits) + false_alarm * (swept["flagged"] - hits)
+    edges = np.r_[np.minimum(swept["threshold"], 1), 0]
+    best = int(np.argmin(costs.round(12)))
+    return float(edges[best] + edges[best + 1]) / 2

@@ -57,9 +57,9 @@ class Baseline:
         if validation and self.experiment.training.refit:
             model = self._fitted(train.joined(validation), tell).refitted_from(model)
         done = progress(0)
-        evaluation = evaluate(model.with_spreads(validation), self.dataset)
+        evaluation = evaluate(model.with_intervals(validation), self.dataset)
         summary = summarized(evaluation, Seconds(compile=0, train=done.seconds))
-        return Result(self.experiment, evaluation, Checkpoint(done, []), summary)
+        return Result.of(self.experiment, evaluation, Checkpoint(done, []), summary)
 
     def _fitted(self, parts: list[Part], tell: Callable[[float], None]) -> Model:
         if self.name not in ("forest", "boosting"):

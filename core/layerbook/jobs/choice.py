@@ -8,11 +8,12 @@ from layerbook.jobs.fit import Fit
 from layerbook.jobs.recipe import with_recipe
 
 
-def job_for(experiment: Experiment, dataset: Dataset) -> Baseline | Fit | Auto:
+def job_for(
+    experiment: Experiment, dataset: Dataset, until: int | None = None, *, replay: bool = False
+) -> Baseline | Fit | Auto:
     if experiment.baseline:
         return Baseline(experiment, dataset)
-    if experiment.network:
-        return Fit(experiment, dataset)
-    if dataset.encoding.series:
+    if experiment.network is None and dataset.encoding.series:
         return Auto(experiment, dataset)
-    return Fit(with_recipe(experiment, dataset), dataset)
+    resolved = experiment if experiment.network else with_recipe(experiment, dataset)
+    return Fit(resolved, dataset, until, replay=replay)

@@ -17,7 +17,7 @@ from layerbook.design.training import Training
 from layerbook.evaluation.evaluation import Evaluation, evaluate
 from layerbook.jobs import bagging
 from layerbook.jobs.result import Result, Seconds, Summary, summarized
-from layerbook.model.file import Decision
+from layerbook.model.decision import Decision
 from layerbook.model.model import Model
 from layerbook.program.program import Program
 from layerbook.training import forward
@@ -28,14 +28,23 @@ from layerbook.training.warping import fitted_warps
 from layerbook.training.watching import samples
 from layerbook.training.weights import Start
 
+MOST_REPLAYED_PARAMETERS = 100_000
 REFIT_EPOCHS, REFIT_RATE = 0.3, 0.3
-"""Shares of the first training's. An ensemble takes twice these, since its mean steadies it."""
+"""Shares of the first training's. An ensemble takes more, since its mean steadies it."""
 
 
 class Fit:
     """Making one compiles the training loop, so a worker can do that ahead of the click."""
 
-    def __init__(self, experiment: Experiment, dataset: Dataset) -> None:
+    def __init__(
+        self,
+        experiment: Experiment,
+        dataset: Dataset,
+        until: int | None = None,
+        *,
+        replay: bool = False,
+    ) -> None:
+        """It stops at the step `until`. `replay` keeps snapshots of a small network for a table."""
         started = perf_counter()
         network, train = experiment.network, dataset.parts["train"]
         assert network
@@ -44,6 +53,8 @@ class Fit:
         self.program = program.but(members=training.members) if training.members > 1 else program
         self.experiment = experiment.but(training=training)
         self.dataset, self.validation = dataset, dataset.parts.get("validation")
+        is_small = program.parameters() <= MOST_REPLAYED_PARAMETERS
+        self._until, self._replay = until, replay and is_small and not dataset.encoding.series
         learned = examples(train, program, training)
         self._held = (
             bagging.held_out_rows(train, training.members, experiment.seed)
@@ -94,7 +105,8 @@ class Fit:
             stops = bool(report and report(progress))
             return stops or (budget is not None and progress.seconds - before >= budget)
 
-        return self.finished(self.trainer.run(within_budget, checkpoint), report)
+        outcome = self.trainer.run(within_budget, checkpoint, self._until, snapshots=self._replay)
+        return self.finished(outcome, report)
 
     def validation_loss(self, outcome: Outcome) -> float:
         """As the model will be used, where the curves only come close to that."""
@@ -115,9 +127,9 @@ class Fit:
             seconds += refitted.checkpoint.progress.seconds if refitted else 0
             if refitted and refitted.ending == "finished":
                 model = replace(model, weights=refitted.weights).refitted_from(model)
-        evaluation = evaluate(model.with_spreads(self.validation), self.dataset)
+        evaluation = evaluate(model.with_intervals(self.validation), self.dataset)
         summary = self._summary(outcome, evaluation, seconds)
-        return Result(self.experiment, evaluation, outcome.checkpoint, summary)
+        return Result.of(self.experiment, evaluation, outcome.checkpoint, summary)
 
     def _model(self, outcome: Outcome) -> Model:
         return Model(self.dataset.encoding, self.program, outcome.weights)
@@ -138,7 +150,7 @@ class Fit:
         parts = self.dataset.parts["train"].joined(self.validation)
         learned = Examples.joined([examples(part, self.program, first) for part in parts])
         epochs = outcome.kept_epoch or outcome.checkpoint.progress.epoch
-        boldness = 2 if self._held else 1
+        boldness = 2.5 if self._held else 1
         training = first.but(
             epochs=max(ceil(epochs * REFIT_EPOCHS * boldness), 1),
             learning_rate=first.learning_rate * REFIT_RATE * boldness,

@@ -13,7 +13,7 @@ from layerbook.design.signature import Signature
 from layerbook.design.training import Training
 from layerbook.program.program import Program
 
-USUAL_SECONDS = 5
+USUAL_SECONDS = 6.5
 """Of training on two cores, roughly, up to 25,000 rows. It grows with the root of the rows."""
 OPERATIONS_A_SECOND = 2.8e10
 """What those two cores get through, allowing for the refit."""
@@ -44,7 +44,7 @@ def with_recipe(experiment: Experiment, dataset: Dataset) -> Experiment:
         batch_size=batch_size,
         learning_rate=0.008,
         optimizer="muon",
-        weight_decay=round(caution, 2),
+        weight_decay=round(0.7 * caution, 2),
         members=members,
         refit=True,
     )

@@ -1,7 +1,8 @@
 """What a finished job hands back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from layerbook.evaluation.evaluation import Evaluation
 from layerbook.evaluation.scores import Scores, defined
 from layerbook.evaluation.standing import Standing
 from layerbook.model.model import Model
+from layerbook.model.origin import MOST_CURVE_POINTS, Origin
 from layerbook.training.progress import Checkpoint, Ending, History
 from layerbook.values import Value
 
@@ -130,13 +132,42 @@ class Finished:
     standings: tuple[Standing, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     experiment: Experiment
     """With the epochs, batch size and loss that were used."""
     evaluation: Evaluation
     checkpoint: Checkpoint
     summary: Summary
+
+    @classmethod
+    def of(
+        cls,
+        experiment: Experiment,
+        evaluation: Evaluation,
+        checkpoint: Checkpoint,
+        summary: Summary,
+    ) -> Self:
+        """The model is given the record of how it came about."""
+        epochs = checkpoint.progress.history.epochs.astype(np.float64)
+        shown = np.unique(
+            np.linspace(0, len(epochs) - 1, min(len(epochs), MOST_CURVE_POINTS)).astype(int)
+        )
+        curve = np.column_stack([shown + 1, epochs[shown]])
+        # A refit that was stopped, or never begun, is not repeated.
+        repeated = experiment.but(layout={}, training={"budget": None, "refit": summary.refitted})
+        origin = Origin(
+            experiment=repeated,
+            stretches=checkpoint.stretches,
+            metrics=summary.metrics,
+            curve=np.where(np.isfinite(curve), curve, None).tolist(),  # type: ignore[call-overload]
+            notes=summary.notes,
+        )
+        model = replace(evaluation.model, origin=origin)
+        return cls(experiment, replace(evaluation, model=model), checkpoint, summary)
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.summary.ending_in_words()} {self.evaluation!r}>"
 
     @property
     def model(self) -> Model:

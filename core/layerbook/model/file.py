@@ -7,14 +7,14 @@ import zlib
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import PositiveFloat
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from layerbook.data.encoding import Encoding
 from layerbook.design.baselines import BaselineName
 from layerbook.errors import LayerbookError
-from layerbook.program.encoding import EncodingPrimitive
+from layerbook.model.decision import Decision
+from layerbook.model.origin import Origin
 from layerbook.program.primitive import ShapeError, Weights
 from layerbook.program.program import INPUT, Program
 from layerbook.values import Value
@@ -24,15 +24,6 @@ SUFFIX = ".layerbook"
 MOST_BYTES = 1024**3
 _DESCRIPTION, _WEIGHTS = "model.json", "weights.safetensors"
 _BEFORE_REFIT = "before_refit.safetensors"
-
-
-class Decision(Value):
-    """What stands between a program's outputs and the answers."""
-
-    temperature: PositiveFloat = 1
-    """Logits are divided by it, so that a probability of 80% comes true 8 times in 10."""
-    spreads: tuple[tuple[float, ...], ...] | None = None
-    """A forecast's RMSE on validation rows, standardised: steps ahead x targets."""
 
 
 class Predictor(NamedTuple):
@@ -47,6 +38,7 @@ class Contents(NamedTuple):
     decision: Decision
     baseline: BaselineName | None
     before_refit: Predictor | None
+    origin: Origin | None
 
 
 class _Description(Value):
@@ -56,16 +48,18 @@ class _Description(Value):
     decision: Decision
     baseline: BaselineName | None
     before_refit: Program | None
+    origin: Origin | None
 
 
 def packed(contents: Contents) -> bytes:
-    encoding, program, weights, decision, baseline, earlier = contents
+    encoding, program, weights, decision, baseline, earlier, origin = contents
     description = _Description(
         format=FORMAT,
         encoding=encoding,
         program=program,
         decision=decision,
         baseline=baseline,
+        origin=origin,
         before_refit=earlier.program if earlier else None,
     )
     content = io.BytesIO()
@@ -97,9 +91,9 @@ def unpacked(content: bytes, name: str) -> Contents:
             final, earlier = Predictor(facts.program, load(archive.read(_WEIGHTS))), None
             if facts.before_refit:
                 earlier = Predictor(facts.before_refit, load(archive.read(_BEFORE_REFIT)))
-        encoding, spreads = facts.encoding, facts.decision.spreads
+        encoding = facts.encoding
         is_whole = _fits(encoding, *final) and _fits(encoding, *earlier or final)
-        is_whole &= spreads is None or np.shape(spreads) == encoding.signature().output_shape
+        is_whole &= _suits(facts.decision, encoding)
     except (
         *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SafetensorError),
         *(ShapeError, AssertionError, LookupError, TypeError, ValueError),
@@ -107,7 +101,16 @@ def unpacked(content: bytes, name: str) -> Contents:
         raise damaged from error
     if not is_whole:
         raise damaged
-    return Contents(encoding, *final, facts.decision, facts.baseline, earlier)
+    return Contents(encoding, *final, facts.decision, facts.baseline, earlier, facts.origin)
+
+
+def _suits(decision: Decision, encoding: Encoding) -> bool:
+    return (
+        (not decision.spreads or np.shape(decision.spreads) == encoding.signature().output_shape)
+        and (not decision.threshold or decision.threshold.place < len(encoding.classes))
+        and len(decision.margins) in (0, len(encoding.targets) * (not encoding.classes))
+        and all(x.halves and list(x.edges) == sorted(x.edges) for x in decision.margins)
+    )
 
 
 def _fits(encoding: Encoding, program: Program, weights: Weights) -> bool:
@@ -123,5 +126,5 @@ def _fits(encoding: Encoding, program: Program, weights: Weights) -> bool:
         == (signature.input_shape, signature.output_shape)
         and (program.per_step, program.fed_back) == (signature.per_step, signature.fed_back)
         and not (members and program.per_step)
-        and not any(isinstance(step.primitive, EncodingPrimitive) for step in program.steps)
+        and not any(step.primitive.op == "affine" for step in program.steps)
     )

@@ -1,6 +1,8 @@
 """The model: an encoding, a network's program and its weights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from pathlib import Path
 from typing import Self
 
@@ -14,17 +16,22 @@ from layerbook.data.reading.strays import TOO_MANY_FIELDS
 from layerbook.data.series.part import SeriesPart
 from layerbook.data.table import Table
 from layerbook.design.baselines import BASELINES, BaselineName
-from layerbook.errors import LayerbookError
+from layerbook.errors import LayerbookError, unknown
 from layerbook.files import read_file, write_atomically
 from layerbook.model import series
-from layerbook.model.file import Contents, Decision, Predictor, packed, unpacked
+from layerbook.model.decision import Decision, Margins, Threshold
+from layerbook.model.file import Contents, Predictor, packed, unpacked
 from layerbook.model.flags import WARNING, unlike_training
+from layerbook.model.origin import Origin
 from layerbook.program.encoding import Doubles
 from layerbook.program.primitive import Weights
 from layerbook.program.program import Program
+from layerbook.values import explained
+
+ROWS_AT_A_TIME = 131_072
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
     encoding: Encoding
     program: Program
@@ -34,6 +41,11 @@ class Model:
     """None for a network."""
     before_refit: Predictor | None = None
     """What had not seen the validation rows, and alone may be scored on them."""
+
+    origin: Origin | None = None
+
+    def __repr__(self) -> str:
+        return f"<Model: a {self.title} for {', '.join(self.encoding.target_names)}>"
 
     @property
     def title(self) -> str:
@@ -47,11 +59,28 @@ class Model:
         program, weights = self.before_refit or (self.program, self.weights)
         return replace(self, program=program, weights=weights, before_refit=None)
 
-    def with_spreads(self, validation: Part | None) -> Self:
-        if not isinstance(validation, SeriesPart) or self.program.per_step:
+    def with_intervals(self, validation: Part | None) -> Self:
+        """From its errors on rows that it has not learned from."""
+        earlier = self.validated()
+        if validation is None or self.encoding.classes:
             return self
-        spreads = series.spreads(self.validated(), validation)
-        return replace(self, decision=self.decision.but(spreads=spreads))
+        if isinstance(validation, SeriesPart) and not self.program.per_step:
+            spreads = series.spreads(earlier, validation)
+            return replace(self, decision=self.decision.but(spreads=spreads))
+        answers = earlier.answers(earlier.outputs_for(validation))
+        margins = list(map(Margins.fit, validation.truth.astype(np.float64).T, answers.T))
+        return replace(self, decision=self.decision.but(margins=margins if all(margins) else ()))
+
+    def with_threshold(self, label: object, probability: float | None) -> Self:
+        """Predict `label` from this probability on. None goes back to the likeliest class."""
+        if str(label) not in self.encoding.classes:
+            raise unknown("class", str(label), self.encoding.classes)
+        place = self.encoding.classes.index(str(label))
+        with explained():
+            chosen = (
+                None if probability is None else Threshold(place=place, probability=probability)
+            )
+        return replace(self, decision=self.decision.but(threshold=chosen))
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -67,12 +96,20 @@ class Model:
     def to_bytes(self) -> bytes:
         return packed(Contents._make(getattr(self, name) for name in Contents._fields))
 
-    def predict(self, rows: Readable, *, by_position: bool = False) -> pd.DataFrame:
+    def predict(
+        self,
+        rows: Readable,
+        *,
+        by_position: bool = False,
+        intervals: bool = False,
+        report: Callable[[float], object] | None = None,
+    ) -> pd.DataFrame:
         """One row of answers for each row given, in order.
 
         The columns are `prediction` (`prediction_<target>` for several), `probability_<class>`,
         and `warning` if any row is unlike the training data. A forecast gives the steps past the
-        end instead, with their times and a 90% band.
+        end instead, with their times and a 90% band. `intervals` adds `low` and `high` to others.
+        `report` hears the share that is done.
         """
         table = read(rows)
         _refuse_lost_rows(table)
@@ -82,8 +119,18 @@ class Model:
             answers, warnings = series.predictions(self, table, by_position)
         else:
             columns = self.encoding.read(table, by_position=by_position)
-            answers = self.named(self.answers(self.outputs(self.encoding.features(columns))))
+            blocks = []
+            for start in range(0, len(table), ROWS_AT_A_TIME):
+                features = self.encoding.features(columns, slice(start, start + ROWS_AT_A_TIME))
+                blocks.append(self.outputs(features))
+                if report:
+                    report(min((start + ROWS_AT_A_TIME) / len(table), 1))
+            answers = self.named(self.answers(np.concatenate(blocks)))
             warnings = unlike_training(self.encoding, columns)
+        if intervals and self.decision.margins:
+            halves = self.decision.halves(answers.to_numpy())
+            ends = {"low": answers - halves, "high": answers + halves}
+            answers = pd.concat([answers, *starmap(series.renamed, ends.items())], axis=1)
         if (warnings != "").any():
             answers[WARNING] = warnings
         if isinstance(rows, pd.DataFrame):
@@ -121,8 +168,11 @@ class Model:
             names = [f"prediction_{name}" for name in targets] if targets[1:] else ["prediction"]
             return pd.DataFrame(answers, columns=names)
         frame = pd.DataFrame(answers, columns=[f"probability_{label}" for label in classes])
-        frame.insert(0, "prediction", _as_typed(classes).take(answers.argmax(axis=1)).array)
+        frame.insert(0, "prediction", self.labels().take(self.decision.classes(answers)).array)
         return frame
+
+    def labels(self) -> pd.Series:
+        return _as_typed(self.encoding.classes)
 
     def weight_tables(self) -> dict[str, pd.DataFrame]:
         """The learned weights, with the names of the inputs and outputs where they apply.

@@ -1,5 +1,6 @@
-"""A file's rows with their predictions, as a CSV in which the user's text stays text."""
+"""A file's rows with their predictions, as CSV or xlsx in which the user's text stays text."""
 
+import io
 from collections.abc import Callable
 from typing import Any
 
@@ -9,9 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from layerbook.data.table import Table
+from layerbook.errors import LayerbookError
 from layerbook.program.encoding import Doubles
 
 BLOCK_CELLS = 1_000_000
+MOST_SHEET_ROWS, MOST_SHEET_CELLS = 1_048_575, 10_000_000
+_PLAIN_NUMBER = r"-?(?:0|[1-9]\d{0,10})(?:\.\d+)?|"
 _FORMULA = r"\s*(?:[=@]|[-+](?![\d\s.,'$€£%]*(?:[eE][-+]?\d+)?$)).|[\t\r]"
 
 
@@ -36,6 +40,39 @@ def csv_text(frame: pd.DataFrame) -> str:
         fields = [spelled(slice(start, start + step)).cast(pa.string()) for spelled in spellers]
         lines += pc.binary_join_element_wise(*fields, ",", null_handling="replace").to_pylist()
     return "\n".join([*lines, ""])
+
+
+def xlsx_bytes(frame: pd.DataFrame) -> bytes:
+    """Text is stored as text, so none can be a formula or a link."""
+    import xlsxwriter
+
+    if len(frame) > MOST_SHEET_ROWS or frame.size > MOST_SHEET_CELLS:
+        raise LayerbookError(f"{len(frame):,} such rows are too many for a workbook. Choose CSV.")
+    content = io.BytesIO()
+    options = dict.fromkeys(["strings_to_formulas", "strings_to_urls"], False)
+    options |= dict.fromkeys(["constant_memory", "nan_inf_to_errors", "remove_timezone"], True)
+    with xlsxwriter.Workbook(
+        content, options | {"default_date_format": "yyyy-mm-dd hh:mm"}
+    ) as book:
+        sheet = book.add_worksheet("Predictions")
+        # Without this, text such as {=A1} would still become an array formula.
+        sheet.add_write_handler(str, type(sheet).write_string)
+        sheet.freeze_panes(1, 0)
+        sheet.write_row(
+            0, 0, [str(name) for name in frame.columns], book.add_format({"bold": True})
+        )
+        for line, cells in enumerate(zip(*(_cells(x) for _, x in frame.items()), strict=True), 1):
+            sheet.write_row(line, 0, cells)
+    return content.getvalue()
+
+
+def _cells(column: pd.Series) -> Any:
+    """A column of plainly written numbers becomes numbers. Codes such as 007 stay text."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        texts = column.astype("str")
+        is_plain = pd.Series(column.cat.categories, dtype="str").str.fullmatch(_PLAIN_NUMBER).all()
+        column = pd.to_numeric(texts) if is_plain else texts
+    return column.astype(object).where(column.notna() & (column != ""), None).tolist()
 
 
 def _speller(column: pd.Series) -> Callable[[slice], Any]:

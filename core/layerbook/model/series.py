@@ -105,7 +105,7 @@ def forecast(model: Model, table: Table, by_position: bool) -> pd.DataFrame:
     if model.decision.spreads:
         for end, sign in (("low", -1), ("high", 1)):
             bound = in_units(outputs + sign * BAND * np.array(model.decision.spreads))
-            blocks.append(bound.set_axis(bound.columns.str.replace("prediction", end, n=1), axis=1))
+            blocks.append(renamed(end, bound))
     warnings = unlike_training(encoding, track.columns, ("", np.zeros(len(track), bool)))
     if (latest := warnings.iloc[lasts].reset_index(drop=True)).str.len().any():
         blocks.append(latest.to_frame(WARNING))
@@ -114,6 +114,11 @@ def forecast(model: Model, table: Table, by_position: bool) -> pd.DataFrame:
     return pd.concat(
         [pd.DataFrame(dict(zip(names, places.values(), strict=True))), answers], axis=1
     )
+
+
+def renamed(word: str, predictions: pd.DataFrame) -> pd.DataFrame:
+    """With `word` for 'prediction' in the names."""
+    return predictions.set_axis(predictions.columns.str.replace("prediction", word, n=1), axis=1)
 
 
 def past(model: Model, table: Table, by_position: bool) -> pd.DataFrame:

@@ -33,6 +33,12 @@ class Fill(Primitive):
         return np.where(np.isnan(x), self.values, x)
 
 
+class Hold(Primitive):
+    """Along a series, replace NaN by the last value before it. Only exports run this."""
+
+    op: Literal["hold"] = "hold"
+
+
 class Scale(Primitive):
     """`x * factor + offset`."""
 
@@ -60,13 +66,6 @@ class Log(Primitive):
         return np.log(x)
 
 
-class Exp(Primitive):
-    op: Literal["exp"] = "exp"
-
-    def apply(self, x: Doubles) -> Doubles:
-        return np.exp(x)
-
-
 class FillCode(Primitive):
     """Replace the code -1."""
 
@@ -90,4 +89,4 @@ class OneHot(Primitive):
         return np.equal(x, np.arange(self.levels)).astype(np.float64)
 
 
-EncodingPrimitive = Blank | Fill | Scale | Clip | Log | Exp | FillCode | OneHot
+EncodingPrimitive = Blank | Fill | Scale | Clip | Log | FillCode | OneHot

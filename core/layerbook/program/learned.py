@@ -129,6 +129,15 @@ class Normalize(Primitive):
         }
 
 
+class Affine(Primitive):
+    """`x * factor + offset` for each channel: a batch normalisation, once it is frozen."""
+
+    op: Literal["affine"] = "affine"
+
+    def weights(self, *inputs: Shape) -> dict[str, Weight]:
+        return {name: Weight(inputs[0][-1:], "zeros") for name in ("factor", "offset")}
+
+
 class Embed(Primitive):
     """One code becomes a learned vector. Code -1, an unknown category, becomes zeros."""
 

@@ -6,7 +6,6 @@ from typing import Annotated
 from pydantic import Field
 
 from layerbook.program import fixed, learned
-from layerbook.program.encoding import EncodingPrimitive
 from layerbook.program.primitive import Shape, Weight, Weights
 from layerbook.values import Value
 
@@ -21,6 +20,7 @@ AnyPrimitive = Annotated[
     | learned.Convolution
     | learned.Recur
     | learned.Normalize
+    | learned.Affine
     | learned.Embed
     | learned.Warp
     | learned.Waves
@@ -35,8 +35,7 @@ AnyPrimitive = Annotated[
     | fixed.Select
     | fixed.Add
     | fixed.Subtract
-    | fixed.Concatenate
-    | EncodingPrimitive,
+    | fixed.Concatenate,
     Field(discriminator="op"),
 ]
 

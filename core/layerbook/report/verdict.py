@@ -7,7 +7,11 @@ from layerbook.data.split import PART_WORDS, PartName
 from layerbook.errors import counted, listed
 from layerbook.evaluation.evaluation import Evaluation
 from layerbook.evaluation.scores import accuracy_interval
+from layerbook.evaluation.standing import HeldOut, Interval, Metric
+from layerbook.evaluation.thresholds import found_among
 
+OVERFITS_BELOW = 0.8
+"""The training error, as a share of the held-out one."""
 _RIVAL_WORDS = {
     "linear": "a linear model",
     "last value": "repeating the last value",
@@ -21,6 +25,52 @@ _CAVEATS: dict[PartName, str] = {
 
 
 def verdict(evaluation: Evaluation) -> str:
+    """The score with its interval, the baseline, the rows, and whether the model overfits."""
+    return " ".join(filter(None, [score_in_words(evaluation), overfitting(evaluation)]))
+
+
+def overfitting(evaluation: Evaluation) -> str:
+    """By the gap between the training rows and the held-out ones."""
+    part = evaluation.headline_part
+    metric: Metric = "log_loss" if evaluation.model.encoding.classes else "rmse"
+    learned, held = evaluation.scores["train"][metric], _interval(evaluation, metric)
+    if part == "train" or learned is None or held is None:
+        return ""
+    shown = f"RMSE {figure(learned)}"
+    if evaluation.model.encoding.classes:
+        shown = f"{evaluation.scores['train']['accuracy']:.1%} right"
+    if learned < min(held.low, OVERFITS_BELOW * held.value):
+        return (
+            f"It does clearly better on its training rows ({shown}), so it overfits. The "
+            f"{PART_WORDS[part]} score already allows for that."
+        )
+    return f"It is not clearly better on its training rows ({shown}), so it shows no overfitting."
+
+
+def gains_in_words(evaluation: Evaluation, part: PartName, label: str, share: float = 0.2) -> str:
+    found = found_among(evaluation.sweep(part, label), share)
+    return f"The likeliest {share:.0%} of the rows hold {found:.0%} of all that are '{label}'."
+
+
+def _interval(evaluation: Evaluation, metric: Metric) -> Interval | None:
+    part = evaluation.headline_part
+    return HeldOut.of([(evaluation.dataset.parts[part], evaluation.answers[part])]).interval(metric)
+
+
+def _range(evaluation: Evaluation, metric: Metric) -> str:
+    found = _interval(evaluation, metric)
+    if found is None or not np.isfinite(found.high):
+        return ""
+    return f", 95% interval {figure(found.low, 3)} to {figure(found.high, 3)}"
+
+
+def score_in_words(evaluation: Evaluation) -> str:
+    origin = evaluation.model.origin
+    if origin and origin.earlier_verdict:
+        return (
+            "This model learned from all the rows, so none is left to test it. Its forerunner, "
+            f"with the same settings, scored this on held-out rows: {origin.earlier_verdict}"
+        )
     part, encoding = evaluation.headline_part, evaluation.model.encoding
     series, count = encoding.series, len(evaluation.answers[part])
     noun = "rows" if series is None else "sequences" if series.task == "sequence" else "steps"
@@ -29,6 +79,9 @@ def verdict(evaluation: Evaluation) -> str:
     rivals = evaluation.rival_scores(part)
     if (accuracy := score.get("accuracy")) is not None:
         low, high = accuracy_interval(accuracy, count)
+        if not evaluation.model.decision.threshold and (wider := _interval(evaluation, "accuracy")):
+            is_tied = len(np.unique(evaluation.dataset.parts[part].ties.units)) < count
+            low, high = (wider.low, wider.high) if is_tied else (low, high)
         linear = f", and a linear model {rivals['linear']['accuracy']:.1%}" if rivals else ""
         return (
             f"Right on {round(accuracy * count):,} of {rows} (accuracy {accuracy:.1%}; 95% "
@@ -38,7 +91,8 @@ def verdict(evaluation: Evaluation) -> str:
     several = " averaged over the targets" if encoding.targets[1:] else ""
     if series is None:
         return (
-            f"Off by {figure(score['mae'])} on average on {rows} (MAE{several}; RMSE "
+            f"Off by {figure(score['mae'])} on average on {rows} (MAE{several}"
+            f"{_range(evaluation, 'mae')}; RMSE "
             f"{figure(score['rmse'])}, R² {figure(score['r2'], 3)}). Always guessing the "
             f"mean is off by {figure(trivial['mae'])}.{_CAVEATS[part]}"
         )
@@ -55,7 +109,8 @@ def verdict(evaluation: Evaluation) -> str:
         if name in _RIVAL_WORDS
     )
     return (
-        f"Typically off by {figure(score['rmse'])} {how} (RMSE{several}; MAE "
+        f"Typically off by {figure(score['rmse'])} {how} (RMSE{several}"
+        f"{_range(evaluation, 'rmse')}; MAE "
         f"{figure(score['mae'])}{fit}). By the same measure: "
         f"{others or 'always guessing the mean ' + figure(trivial['rmse'])}.{_CAVEATS[part]}"
     )

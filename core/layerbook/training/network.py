@@ -157,7 +157,7 @@ class Network(nnx.Module):
                 return x - inputs[1]
             case fixed.Concatenate():
                 return jnp.concatenate(inputs, axis=-1)
-        raise NotImplementedError(f"'{spec.op}' belongs to an encoding, not to a network")
+        raise NotImplementedError(f"'{spec.op}' is made only by freezing")
 
 
 def _module(step: Step, weights: dict[str, Array]) -> nnx.Module:

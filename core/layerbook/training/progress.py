@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from layerbook.design.training import Stretch
+from layerbook.program.primitive import Weights
 
 Ending = Literal["finished", "stopped", "early", "diverged"]
 
@@ -50,6 +53,13 @@ class History:
         return frame if frame["validation loss"].notna().any() else frame[names[:2]]
 
 
+class Snapshot(NamedTuple):
+    """The weights at one step, for the replay. Of an ensemble, its first member's."""
+
+    step: int
+    weights: Weights
+
+
 @dataclass(frozen=True)
 class Progress:
     step: int
@@ -60,6 +70,7 @@ class Progress:
     history: History
     stage: str = ""
     """What is being trained, where a job trains more than once."""
+    latest: Snapshot | None = None
 
     @property
     def epoch(self) -> int:
@@ -80,6 +91,8 @@ class Checkpoint:
     progress: Progress
     state: list[NDArray[Any]]
     """The loop's weights, optimiser state and counters."""
+    snapshots: tuple[Snapshot, ...] = ()
+    stretches: tuple[Stretch, ...] = ()
 
 
 Report = Callable[[Progress], bool | None]

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from layerbook.data.examples import Batch, Examples
 from layerbook.data.table import Rows
-from layerbook.design.training import Optimizer, Training
+from layerbook.design.training import Optimizer, Stretch, Training
 from layerbook.errors import LayerbookError
 from layerbook.machine import cores
 from layerbook.program.primitive import Weights
@@ -26,6 +26,7 @@ from layerbook.program.program import Program
 from layerbook.training import loop
 from layerbook.training.batches import Batches
 from layerbook.training.compiled import compiled
+from layerbook.training.film import Film
 from layerbook.training.losses import classifies
 from layerbook.training.optimizers import Strengths, direction, learning_rates
 from layerbook.training.progress import Checkpoint, Ending, History, Progress, Report
@@ -37,8 +38,8 @@ CHUNK_SECONDS = 0.1
 FIRST_CHUNK_OPERATIONS = 200_000_000
 MOST_PADDED_CELLS = 2_000_000
 NEVER = 2**31 - 1
-LOOKS, LATER_WITHIN = 25, 1.005
-"""An ensemble gains more from later epochs than its members do, so near ties go to those."""
+LOOKS, LAST_WITHIN = 25, 1.015
+"""An ensemble gains more from a finished training than its members do, so that wins a near tie."""
 
 
 class Lesson(NamedTuple):
@@ -140,22 +141,34 @@ class Trainer:
         chunk = self._chunk(batches, 0, 0)
         self._run_chunk = compiled(loop.run_chunk, recipe, self.device, *arguments, chunk)
 
-    def run(self, report: Report | None = None, checkpoint: Checkpoint | None = None) -> Outcome:
+    def run(
+        self,
+        report: Report | None = None,
+        checkpoint: Checkpoint | None = None,
+        until: int | None = None,
+        *,
+        snapshots: bool = False,
+    ) -> Outcome:
+        """It stops at exactly the step `until`. `snapshots` keeps weights for a replay."""
         started = perf_counter()
         states, progress = self._resumed(checkpoint)
         seconds_before, members = progress.seconds, self._on_device()
         length = max(1, FIRST_CHUNK_OPERATIONS // self.step_operations)
-        halt, stopped = loop.RUNNING, False
+        halt, stopped, end = loop.RUNNING, False, min(until or NEVER, self.total_steps)
+        film = Film(self.total_steps if snapshots else 0, checkpoint)
+        progress = film.shown(progress, partial(self._weights, states[0].now))
         with ThreadPoolExecutor(cores()) as threads:
             each = threads.map if members[1:] else map
-            while progress.step < self.total_steps and halt == loop.RUNNING and not stopped:
+            while progress.step < end and halt == loop.RUNNING and not stopped:
                 look = self._next_look(progress.epoch) * self.per_epoch
-                steps = min(length, self.capacity, look - progress.step)
+                pause = min(look, end, film.next_step(progress.step))
+                steps = min(length, self.capacity, pause - progress.step)
                 chunk_started = perf_counter()
                 ran = each(partial(self._advance, progress.step, steps), members, states)
                 states, logs = map(list, zip(*ran, strict=True))
                 now = perf_counter()
                 progress = self._advanced(progress, states, logs, seconds_before + now - started)
+                progress = film.shown(progress, partial(self._weights, states[0].now))
                 if members[1:] and progress.step == look:
                     states = self._judged_together(states, progress)
                 halt = max(np.asarray(state.halt).item() for state in states)
@@ -164,7 +177,22 @@ class Trainer:
         ending: Ending = "finished" if progress.step >= self.total_steps else "stopped"
         if halt == loop.DIVERGED or (halt == loop.PATIENCE_SPENT and ending == "stopped"):
             ending = "diverged" if halt == loop.DIVERGED else "early"
-        return self._outcome(jax.tree.map(np.asarray, states), progress, ending)
+        states, best_epoch = jax.tree.map(np.asarray, states), int(np.asarray(states[0].best_epoch))
+        uses_kept = ending == "diverged" or (self.keeps_best and best_epoch > 0)
+        stretch = Stretch(
+            training=self.training, until=progress.step if ending == "stopped" else None
+        )
+        stretches = (*(checkpoint.stretches if checkpoint else ()), stretch)
+        return Outcome(
+            [self._weights(state.kept if uses_kept else state.now) for state in states],
+            best_epoch if uses_kept else None,
+            ending,
+            Checkpoint(progress, jax.tree.leaves(states), film.whole(progress), stretches),
+        )
+
+    def _weights(self, packed: loop.Snapshot) -> Weights:
+        parameters, statistics = map(np.asarray, packed)
+        return self.parameters.unpack(parameters) | self.statistics.unpack(statistics)
 
     def _next_look(self, epoch: int) -> int:
         epochs = self.total_steps // self.per_epoch
@@ -177,7 +205,7 @@ class Trainer:
             return states
         looks = range(self._next_look(0) - 1, epoch, self._next_look(0))
         least = progress.history.epochs[looks, 2].min(initial=loss)
-        if loss <= LATER_WITHIN * least:
+        if loss <= least * (LAST_WITHIN if progress.step == self.total_steps else 1):
             return [state._replace(kept=state.now, best_epoch=epoch) for state in states]
         if epoch - np.asarray(states[0].best_epoch) >= (self.training.patience or NEVER):
             return [state._replace(halt=np.int32(loop.PATIENCE_SPENT)) for state in states]
@@ -272,17 +300,6 @@ class Trainer:
             epochs[:, 2:] = np.nan
         history = progress.history.extended(progress.step, batches, epochs)
         return replace(progress, step=step, seconds=seconds, history=history)
-
-    def _outcome(self, states: list[loop.State], progress: Progress, ending: Ending) -> Outcome:
-        best_epoch = int(states[0].best_epoch)
-        uses_kept = ending == "diverged" or (self.keeps_best and best_epoch > 0)
-        snapshots = [state.kept if uses_kept else state.now for state in states]
-        members = [
-            self.parameters.unpack(x.parameters) | self.statistics.unpack(x.statistics)
-            for x in snapshots
-        ]
-        checkpoint = Checkpoint(progress, jax.tree.leaves(states))
-        return Outcome(members, best_epoch if uses_kept else None, ending, checkpoint)
 
 
 @lru_cache(maxsize=16)

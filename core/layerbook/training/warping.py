@@ -9,6 +9,8 @@ from layerbook.program.primitive import Weights
 from layerbook.program.program import Program
 
 MOST_ROWS = 20_000
+TIES = 0.5
+"""Equal values count as this power of their number."""
 SOFT_LIMIT = 3
 """Standard deviations."""
 
@@ -21,17 +23,25 @@ def fitted_warps(program: Program, features: Floats) -> Weights:
             x = features[:: len(features) // MOST_ROWS + 1]
             if isinstance(source := steps.get(step.inputs[0]), fixed.Select):
                 x = x[:, source.places]
-            for name, array in _lines(x.astype(np.float64), step.primitive.pieces).items():
-                weights[f"{step.name}/{name}"] = array.astype(np.float32)
+            lines = [_line(own.astype(np.float64), step.primitive.pieces) for own in x.T]
+            knots, levels = np.transpose(lines, (1, 2, 0))
+            slopes = np.diff(levels, axis=0) / np.maximum(np.diff(knots, axis=0), 1e-30)
+            for name, array in {"knots": knots, "slopes": slopes, "start": levels[0]}.items():
+                weights[f"{step.name}/{name}"] = np.ascontiguousarray(array, np.float32)
     return weights
 
 
-def _lines(x: Doubles, pieces: int) -> dict[str, Doubles]:
-    """Halfway between a value's rank, which tames skew, and its z-score, which keeps distances."""
+def _line(x: Doubles, pieces: int) -> tuple[Doubles, Doubles]:
+    """Knots and levels, halfway between the rank, which tames skew, and the z-score."""
+    values, counts = np.unique(x, return_counts=True)
+    # In full, a mass of zeros would take all the room from the values that differ.
+    weights = counts**TIES
+    ranks = (np.cumsum(weights) - weights / 2) / weights.sum()
     shares = (1 - np.cos(np.linspace(0, np.pi, pieces + 1))) / 2  # closer in the tails
-    knots = np.quantile(x, shares, axis=0, method="nearest")
-    ranks = np.array([((x < knot).mean(axis=0) + (x <= knot).mean(axis=0)) / 2 for knot in knots])
-    z = (knots - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-30)
-    levels = (np.sqrt(12) * (ranks - 0.5) + z / np.sqrt(1 + (z / SOFT_LIMIT) ** 2)) / 2
-    slopes = np.diff(levels, axis=0) / np.maximum(np.diff(knots, axis=0), 1e-30)
-    return {"knots": knots, "slopes": slopes, "start": levels[0]}
+    chosen = np.minimum(
+        np.searchsorted(np.cumsum(weights), shares * weights.sum()), len(values) - 1
+    )
+    z = (values[chosen] - x.mean()) / max(x.std(), 1e-30)
+    return values[chosen], (
+        np.sqrt(12) * (ranks[chosen] - 0.5) + z / np.hypot(1, z / SOFT_LIMIT)
+    ) / 2

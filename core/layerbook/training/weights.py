@@ -32,7 +32,10 @@ def _draw(weight: Weight, random: np.random.Generator) -> NDArray[np.float64]:
     if weight.initializer == "open_forget_gate":
         return np.repeat([0.0, 1, 0, 0], shape[0] // 4)
     if weight.initializer == "octaves":
-        return np.asarray(2 ** random.uniform(-4, 1, shape))
+        # Some members see a number smoothly and others in fine detail, which helps their mean.
+        return np.asarray(
+            2 ** (random.uniform(-4, 1, shape) + random.uniform(-2, 2, (shape[0], 1)))
+        )
     if weight.initializer == "any_phase":
         return random.uniform(0, 1, shape)
     if weight.initializer == "blend":

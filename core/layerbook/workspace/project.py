@@ -1,14 +1,14 @@
 """A project: its data files named by hash, a draft experiment, and runs."""
 
 import hashlib
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from filelock import FileLock
+from pydantic import Field
 
 from layerbook.api import inspect, prepare
 from layerbook.comparison.board import Entry
@@ -20,7 +20,7 @@ from layerbook.data.table import Table
 from layerbook.design.data import Data, Reading, Source
 from layerbook.design.experiment import BUNDLED, Experiment
 from layerbook.errors import LayerbookError
-from layerbook.files import write_atomically
+from layerbook.files import safe_name, write_atomically
 from layerbook.model.file import SUFFIX
 from layerbook.workspace.activity import Errand
 from layerbook.workspace.memory import remembered
@@ -35,6 +35,11 @@ class ProjectRecord(Record):
     revision: int = 0
     draft: Experiment | None = None
     """None in a project that only holds an opened model file."""
+
+
+class Notes(Record):
+    texts: dict[str, Annotated[str, Field(max_length=20_000)]] = Field(default_factory=dict)
+    """By page and cell, as in 'Data: Split'."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,15 @@ class Project:
             record = record.but(revision=revision + 1, **changes)
             record.write(self.record_file)
         return record
+
+    def notes(self) -> dict[str, str]:
+        path = self.folder / "notes.json"
+        return Notes.read(path).texts if path.exists() else {}
+
+    def write_note(self, place: str, text: str) -> None:
+        with FileLock(self.folder / "lock"):
+            texts = {key: x for key, x in (self.notes() | {place: text}).items() if x.strip()}
+            Notes().but(texts=texts).write(self.folder / "notes.json")
 
     def add_file(self, name: str, content: bytes) -> Source:
         source = Source(file=safe_name(name), sha256=hashlib.sha256(content).hexdigest())
@@ -146,11 +160,3 @@ class Project:
 
 def _combined(files: list[_File], responses: _File | None) -> Table:
     return combine(*(read(*file) for file in files), responses=responses and read(*responses))
-
-
-def safe_name(name: str) -> str:
-    """A file name that every system takes, with no way out of its folder."""
-    safe = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).strip(". ")
-    safe = safe.encode()[-120:].decode(errors="ignore")
-    is_device = re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", safe)
-    return f"_{safe}" if is_device or not safe else safe

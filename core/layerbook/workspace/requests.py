@@ -8,7 +8,10 @@ from layerbook import api
 from layerbook.comparison import entrants
 from layerbook.comparison.contest import ContestProgress, contest
 from layerbook.design.experiment import Experiment
-from layerbook.jobs.result import Finished
+from layerbook.evaluation.evaluation import evaluate
+from layerbook.jobs.all_rows import inheriting
+from layerbook.jobs.result import Finished, Result
+from layerbook.report.verdict import score_in_words
 from layerbook.training.progress import Checkpoint
 from layerbook.workspace.project import Project
 
@@ -34,6 +37,7 @@ class Request:
     budget: float = 0
     folds: int | None = None
     cluster: str | None = None
+    refits: int | None = None
 
     def carried_out(self, report: Report) -> Any:
         from layerbook.jobs.choice import job_for  # only the worker pays for importing JAX
@@ -43,7 +47,8 @@ class Request:
             case "compile":
                 return job_for(self.experiment, dataset).compile_scoring()
             case "train":
-                return job_for(self.experiment, dataset).run(report, self.checkpoint).finished()
+                job = job_for(self.experiment, dataset, replay=True)
+                return self._inheriting(job.run(report, self.checkpoint)).finished()
             case "compare":
                 return self._compared(report)
         return api.search(
@@ -54,6 +59,13 @@ class Request:
             cluster=self.cluster,
             report=report,
         )
+
+    def _inheriting(self, result: Result) -> Result:
+        if self.refits is None:
+            return result
+        run = self.project.run(self.refits)
+        earlier = evaluate(run.model(), self.project.dataset(run.record().experiment.data))
+        return inheriting(result, earlier.model, score_in_words(earlier))
 
     def _compared(self, report: Report) -> ContestProgress:
         """What the project holds already is not trained again."""

@@ -10,13 +10,17 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from layerbook.design.experiment import Experiment
+from layerbook.design.training import Stretch
 from layerbook.errors import LayerbookError
 from layerbook.evaluation.standing import Standing
 from layerbook.files import read_file, write_atomically
 from layerbook.jobs.result import Finished, Summary
 from layerbook.model.file import SUFFIX
-from layerbook.training.progress import Checkpoint, History, Progress
+from layerbook.model.model import Model
+from layerbook.program.primitive import Weights
+from layerbook.training.progress import Checkpoint, History, Progress, Snapshot
 from layerbook.workspace.activity import Activity, Status
+from layerbook.workspace.memory import remembered
 from layerbook.workspace.stored import Record
 
 
@@ -26,6 +30,8 @@ class RunRecord(Record):
     """What was asked for, such as 'auto' or a ready network."""
     continues: int | None = None
     """The run whose checkpoint this one starts from."""
+    refits: int | None = None
+    """The run that this one trains again on all rows."""
     entrant: str | None = None
     """Its key, if a comparison made it."""
     summary: Summary | None = None
@@ -53,6 +59,9 @@ class Run(Activity):
 
     def record(self) -> RunRecord:
         return RunRecord.read(self.folder / "run.json")
+
+    def model(self) -> Model:
+        return stored_model(self.model_file)
 
     def label(self) -> Label:
         path = self.folder / "label.json"
@@ -119,6 +128,16 @@ class RunWriter:
             self._lock.release()
 
 
+def stored_model(path: Path) -> Model:
+    """The same object until the file changes, as it does with a new threshold."""
+    facts = path.stat()
+    return remembered(_loaded, path, facts.st_mtime_ns, facts.st_ino)
+
+
+def _loaded(path: Path, *version: int) -> Model:
+    return Model.load(path)
+
+
 def _encoded(checkpoint: Checkpoint) -> bytes:
     progress, history = checkpoint.progress, checkpoint.progress.history
     facts = {
@@ -127,12 +146,15 @@ def _encoded(checkpoint: Checkpoint) -> bytes:
         },
         "history": {"metric": history.metric, "steps_per_epoch": history.steps_per_epoch},
         "state": len(checkpoint.state),
+        "stretches": [stretch.model_dump(mode="json") for stretch in checkpoint.stretches],
     }
     arrays: dict[str, np.ndarray] = {
         "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8),
         "epochs": history.epochs,
         "batches": history.batches,
     }
+    for step, weights in checkpoint.snapshots or filter(None, [progress.latest]):
+        arrays |= {f"snapshot/{step}/{name}": array for name, array in weights.items()}
     return save(arrays | {f"state/{index}": array for index, array in enumerate(checkpoint.state)})
 
 
@@ -142,6 +164,15 @@ def _decoded(path: Path) -> Checkpoint:
         facts = json.loads(arrays["facts"].tobytes())
         history = History(epochs=arrays["epochs"], batches=arrays["batches"], **facts["history"])
         state = [arrays[f"state/{index}"] for index in range(facts["state"])]
-        return Checkpoint(Progress(history=history, **facts["progress"]), state)
+        by_step: dict[int, Weights] = {}
+        for key in filter(lambda key: key.startswith("snapshot/"), arrays):
+            _, step, name = key.split("/", 2)
+            by_step.setdefault(int(step), {})[name] = arrays[key]
+        snapshots = tuple(Snapshot(step, by_step[step]) for step in sorted(by_step))
+        latest = snapshots[-1] if snapshots else None
+        progress = Progress(history=history, latest=latest, **facts["progress"])
+        return Checkpoint(
+            progress, state, snapshots, tuple(map(Stretch.model_validate, facts["stretches"]))
+        )
     except (SafetensorError, KeyError, ValueError) as error:
         raise LayerbookError(f"The run's file '{path.name}' is damaged. Train again.") from error

@@ -53,10 +53,17 @@ class Scheduler:
                 self._to_compile[project] = request
                 self._dispatch()
 
-    def train(self, project: Project, experiment: Experiment, continuing: Run | None = None) -> Run:
+    def train(
+        self,
+        project: Project,
+        experiment: Experiment,
+        continuing: Run | None = None,
+        refitting: Run | None = None,
+    ) -> Run:
         """Asked again for a run that is under way, as by a double click, it returns that run."""
+        checkpoint = continuing.checkpoint() if continuing else None
         request = Request(
-            project, experiment, checkpoint=continuing.checkpoint() if continuing else None
+            project, experiment, checkpoint=checkpoint, refits=refitting and refitting.number
         )
         with self._lock:
             for job in [*self._queues.get(project, ()), *(seat.job for seat in self._seats)]:
@@ -69,6 +76,8 @@ class Scheduler:
             facts = {}
             if continuing:
                 facts = {"continues": continuing.number, "title": continuing.record().title}
+            elif refitting:
+                facts = {"refits": refitting.number, "title": f"{refitting.name()}, on all rows"}
             writer = project.start_run(experiment, **facts)
             self._queue(_Job(request, writer))
         return writer.activity

@@ -9,7 +9,8 @@ from typing import Any
 import layerbook as lb
 from layerbook.errors import LayerbookError
 from layerbook.files import write_atomically
-from layerbook.model.scored import csv_text, with_predictions
+from layerbook.model.scored import csv_text, xlsx_bytes
+from layerbook.report.progress import progress_bar
 from layerbook_dashboard.cli import printing
 from layerbook_dashboard.cli.settings import (
     chosen_experiment,
@@ -87,7 +88,7 @@ def _shared_budget(options: Namespace) -> tuple[lb.Experiment, lb.Dataset, dict[
     """`--budget` is for the whole of the work here, and not for each training."""
     experiment, table = chosen_experiment(Namespace(**vars(options) | {"budget": None}))
     if options.out:
-        _check_writable(Path(options.out), experiment, options)
+        _check_writable(Path(options.out), _inputs(experiment, options))
     budget = {} if options.budget is None else {"budget": options.budget}
     return experiment, lb.prepare(experiment.data, table), budget | {"cluster": options.cluster}
 
@@ -99,17 +100,20 @@ def _train(experiment: lb.Experiment, dataset: lb.Dataset, options: Namespace) -
 
 def _trained(experiment: lb.Experiment, dataset: lb.Dataset, options: Namespace) -> lb.Result:
     if options.out:
-        _check_writable(Path(options.out), experiment, options)
-    with printing.progress_bar() as report:
+        _check_writable(Path(options.out), _inputs(experiment, options))
+    with progress_bar(shown=sys.stderr.isatty()) as report:
         result = lb.train(experiment, dataset, report=report)
     if options.out:
         result.model.save(options.out)
     return result
 
 
-def _check_writable(out: Path, experiment: lb.Experiment, options: Namespace) -> None:
-    """Before training, so that no trained model is lost and no input is overwritten."""
-    inputs = [source.file for source in experiment.data.sources()] + [getattr(options, "file", "")]
+def _inputs(experiment: lb.Experiment, options: Namespace) -> list[str]:
+    return [source.file for source in experiment.data.sources()] + [getattr(options, "file", "")]
+
+
+def _check_writable(out: Path, inputs: list[str]) -> None:
+    """Before the work, so that no result is lost and no input is overwritten."""
     if out.is_dir() or any(out.resolve() == Path(file).resolve() for file in inputs):
         raise LayerbookError(
             f"'{out}' is a folder or one of the input files. Give --out another name."
@@ -127,22 +131,57 @@ def _make_folder(folder: Path) -> None:
 def predict(options: Namespace) -> None:
     model = lb.Model.load(options.model)
     table = lb.read(options.file, reading(options))
-    predictions = model.predict(table, by_position=options.by_position)
-    for note in table.account():
-        print(note, file=sys.stderr)
-    if "warning" in predictions:
-        flagged = (predictions["warning"] != "").sum()
-        print(
-            f"Rows unlike the training data: {flagged:,}. See the column 'warning'.",
-            file=sys.stderr,
-        )
-    is_forecast = model.encoding.signature().forecast
-    sys.stdout.write(csv_text(predictions if is_forecast else with_predictions(table, predictions)))
+    if options.out:
+        _check_writable(Path(options.out), [options.model, options.file])
+    asked = {name: getattr(options, name) for name in ("by_position", "intervals")}
+    sorting = {"output": options.sort, "sort": options.sort is not None}
+    scored = lb.score(model, table, reasons=max(options.reasons, 0), **asked, **sorting)
+    print(printing.scoring(scored, table), end="", file=sys.stderr)
+    if options.out is None:
+        sys.stdout.write(csv_text(scored.table))
+    elif options.out.lower().endswith(".xlsx"):
+        write_atomically(Path(options.out), xlsx_bytes(scored.table))
+    else:
+        write_atomically(Path(options.out), csv_text(scored.table).encode())
 
 
 def export(options: Namespace) -> None:
-    content = lb.to_onnx(lb.Model.load(options.model))
-    path = Path(options.out) / f"{Path(options.model).stem}.onnx"
-    _make_folder(path.parent)
-    write_atomically(path, content)
-    print(path)
+    model, name = lb.Model.load(options.model), Path(options.model).stem
+    if options.format == "report":
+        subject = _with_its_data(model, options)
+        files = {f"{name}.html": lb.to_report(subject, title=name, rows=options.rows).encode()}
+    elif options.format == "notebook":
+        writers = {"ipynb": lb.to_notebook, "py": lb.to_script}
+        files = {
+            f"{name}_analysis.{x}": write(model, title=name).encode()
+            for x, write in writers.items()
+        }
+    else:
+        files = lb.exported(model, options.format, name)
+    _make_folder(folder := Path(options.out))
+    for file, content in files.items():
+        write_atomically(folder / file, content)
+        print(folder / file)
+
+
+def _with_its_data(model: lb.Model, options: Namespace) -> lb.Evaluation | lb.Model:
+    """The files are looked for where they were, and beside the model."""
+    if model.origin is None:
+        return model
+
+    def found(source: lb.Source) -> lb.Source:
+        beside = Path(options.data or options.model).with_name(Path(source.file).name)
+        return source.but(file=str(beside)) if beside.is_file() else source
+
+    data = model.origin.experiment.data.with_sources(found)
+    try:
+        data = data.but(source={"file": options.data}) if options.data else data
+        return lb.evaluate(model, lb.prepare(data))
+    except LayerbookError as error:
+        if options.data:
+            raise
+        print(
+            f"{error} So the report is a short one. Pass --data FILE for all of it.",
+            file=sys.stderr,
+        )
+        return model

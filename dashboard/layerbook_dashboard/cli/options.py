@@ -37,7 +37,7 @@ def parser() -> ArgumentParser:
 
     example = command("example", "run a reference job")
     example.add_argument(
-        "name", help="gearbox, iris-mlp, iris-conv, eleven-points, engine-torque or demand-forecast"
+        "name", help="such as gearbox, iris-mlp, spirals, engine-torque or demand-forecast"
     )
     _add_run_options(example, "for the automatic network")
 
@@ -75,11 +75,23 @@ def parser() -> ArgumentParser:
     predict = command("predict", "write a file's rows with their predictions, as CSV")
     predict.add_argument("model")
     predict.add_argument("file")
+    predict.add_argument("--intervals", action="store_true", help="add a number's 90%% interval")
+    predict.add_argument("--reasons", type=int, default=0, metavar="N", help="for each row")
+    predict.add_argument(
+        "--sort", metavar="CLASS|TARGET", help="the highest first, with reasons for it"
+    )
+    predict.add_argument("--out", metavar="FILE", help="a CSV or xlsx file, in place of the output")
     _add_reading_options(predict)
 
     export = command("export", "write a model in another format")
     export.add_argument("model")
-    export.add_argument("--format", choices=["onnx"], required=True)
+    export.add_argument(
+        "--format", choices=["c", "onnx", "simulink", "fmu", "report", "notebook"], required=True
+    )
+    export.add_argument(
+        "--data", metavar="FILE", help="for a report: the training file, if it moved"
+    )
+    export.add_argument("--rows", action="store_true", help="let a report show single rows")
     export.add_argument("--out", metavar="DIR", required=True)
 
     for sub in (train, compare, search, predict):

@@ -9,9 +9,9 @@ import pandas as pd
 from tqdm import tqdm
 
 import layerbook as lb
-from layerbook.errors import counted
+from layerbook.errors import counted, listed
+from layerbook.explanation.scoring import Scored
 from layerbook.report.verdict import figure
-from layerbook.training.progress import Progress, Report
 
 
 def inspection(profile: lb.Profile, notes: list[str]) -> str:
@@ -39,6 +39,17 @@ def result(trained: lb.Result) -> str:
         f"{summary.seconds.compile:.2f} s "
         f"to compile, {summary.seconds.train:.2f} s to train.",
     )
+
+
+def scoring(scored: Scored, table: lb.Table) -> str:
+    lines = table.account()
+    if "warning" in scored.added:
+        flagged = (scored.table["warning"] != "").sum()
+        lines.append(f"Rows unlike the training data: {flagged:,}. See the column 'warning'.")
+    if scored.scores:
+        scores = listed(f"{name} {figure(x)}" for name, x in scored.scores.items())
+        lines.append(f"On the {counted(scored.scored_rows, 'row')} with a true value: {scores}.")
+    return _paragraphs("".join(f"{line}\n" for line in lines))
 
 
 def comparison(board: lb.Board, compared: lb.Comparison, dataset: lb.Dataset) -> str:
@@ -76,18 +87,6 @@ def seconds_bar() -> Iterator[Callable[[Any], None]]:
         def report(progress: Any) -> None:
             bar.total = progress.budget
             bar.update(min(progress.seconds, progress.budget) - bar.n)
-
-        yield report
-
-
-@contextmanager
-def progress_bar() -> Iterator[Report]:
-    """On standard error, and only if that is a terminal."""
-    with tqdm(unit=" steps", disable=None, leave=False, delay=0.3) as bar:
-
-        def report(progress: Progress) -> None:
-            bar.total, bar.desc = progress.total_steps, progress.stage
-            bar.update(progress.step - bar.n)
 
         yield report
 

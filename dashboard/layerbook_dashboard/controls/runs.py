@@ -7,6 +7,7 @@ import streamlit as st
 import layerbook as lb
 from layerbook.data.split import PartName
 from layerbook.jobs.result import Summary
+from layerbook.report.markup import score_name
 from layerbook.report.verdict import figure
 from layerbook.workspace.activity import Errand
 from layerbook.workspace.memory import remembered
@@ -14,7 +15,7 @@ from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, session
 from layerbook_dashboard.cells import show_chart
 from layerbook_dashboard.controls.forms import bound
-from layerbook_dashboard.text import score_name, words
+from layerbook_dashboard.text import words
 
 REDRAW_SECONDS = 0.3
 MOST_LISTED = 1_000
@@ -50,8 +51,7 @@ def finished_run() -> Run:
 
 
 def evaluation_of(run: Run) -> lb.Evaluation:
-    model = remembered(lb.Model.load, run.model_file)
-    return remembered(lb.evaluate, model, session.dataset(run.record().experiment.data))
+    return remembered(lb.evaluate, run.model(), session.dataset(run.record().experiment.data))
 
 
 def _label(run: Run) -> str:

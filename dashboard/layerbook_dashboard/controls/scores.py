@@ -1,18 +1,19 @@
-"""The cells of the Evaluate page."""
+"""Scores, errors and single rows, for the Evaluate page."""
 
 import pandas as pd
 import streamlit as st
 
 import layerbook as lb
 from layerbook.data.split import PartName
-from layerbook_dashboard.cells import Cell
+from layerbook.report.markup import score_name
+from layerbook_dashboard.cells import Cell, first_cells, height_for, lazy_tabs
 from layerbook_dashboard.controls.exploring import pick_axes
-from layerbook_dashboard.text import score_name
+from layerbook_dashboard.text import words
 
 MOST_ROWS = 2_000
 
-_FORMATS = {"rmse": "%.5g", "mae": "%.5g"} | dict.fromkeys(
-    ["accuracy", "balanced_accuracy", "fit"], "percent"
+_FORMATS = dict.fromkeys(["rmse", "mae", "bias"], "%.5g") | dict.fromkeys(
+    ["accuracy", "balanced_accuracy", "fit", "precision", "recall"], "percent"
 )
 
 
@@ -23,7 +24,53 @@ def show_scores(scores: pd.DataFrame) -> None:
     }
     # Adding zero turns the minus zero of a rounded score into a plain one.
     tidy = scores.assign(**{x: scores[x].round(3) + 0.0 for x in ("r2", "fit") if x in formats})
-    st.dataframe(tidy, hide_index=True, height="content", column_config=formats, alt="Scores")
+    st.dataframe(
+        tidy,
+        hide_index=True,
+        height=height_for(len(tidy), 15),
+        column_config=formats,
+        placeholder="",
+        alt="Scores",
+    )
+
+
+def show_rows(rows: pd.DataFrame, about: str) -> None:
+    shown = first_cells(rows, MOST_ROWS, 60)
+    chances = [name for name in shown.columns if name.startswith("probability")]
+    formats = {name: st.column_config.NumberColumn(format="%.3f") for name in chances}
+    st.dataframe(shown, height=height_for(len(shown), 7), column_config=formats, alt=about)
+
+
+def errors(cell: Cell, evaluation: lb.Evaluation, part: PartName, target: str | None) -> None:
+    left, right = st.columns(2)
+    with left:
+        cell.chart(lb.figures.predicted_against_true, evaluation, part, target)
+    with right:
+        cell.chart(lb.figures.residuals, evaluation, part, target)
+    coverage(cell, evaluation, part)
+
+
+def coverage(cell: Cell, evaluation: lb.Evaluation, part: PartName) -> None:
+    if (share := cell.run(None, evaluation.coverage, part)) is not None:
+        st.markdown(
+            f"The 90% prediction intervals hold **{share:.1%}** of the {words(part)} values."
+        )
+
+
+def failures(cell: Cell, evaluation: lb.Evaluation, part: PartName) -> None:
+    encoding, columns = evaluation.model.encoding, evaluation.dataset.parts[part].columns
+    views = ["Worst rows", "Score by column", "Every row"] + ["Two inputs"] * (not encoding.series)
+    with lazy_tabs("failures", *views) as view:
+        if view == "Worst rows":
+            show_rows(cell.run(None, lb.worst_rows, evaluation, part), "The worst rows")
+        elif view == "Score by column":
+            names = [name for name, column in columns.items() if column.kind != "text"]
+            name = st.selectbox("Column", names, width=280, label_visibility="collapsed")
+            show_scores(cell.run(None, lb.score_by, evaluation, part, name).reset_index())
+        elif view == "Every row":
+            each_row(cell, evaluation, part)
+        else:
+            points(cell, evaluation, part)
 
 
 def points(cell: Cell, evaluation: lb.Evaluation, part: PartName) -> None:

@@ -1,6 +1,7 @@
-"""A form for one row, made from a model's inputs and starting at typical values."""
+"""A form for one row, made from a model's inputs."""
 
-from datetime import date, timedelta
+from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -9,20 +10,22 @@ import layerbook as lb
 from layerbook.data.encoders import AnyEncoder, CategoryEncoder, NumberEncoder
 from layerbook_dashboard.text import literal
 
-ACROSS = 4
+ACROSS = 3
 MOST_FIELDS = 60
 
 
-def typed_row(model: lb.Model) -> dict[str, list[object]]:
+def typed_row(model: lb.Model, start: Mapping[str, Any], key: str) -> dict[str, list[object]]:
+    """`start` has a row's typed values. Another `key` sets the form back to it."""
     encoders = model.encoding.inputs
-    row = {encoder.reader.name: _typical(encoder) for encoder in encoders}
+    row = {x.reader.name: _as_entered(x, start[x.reader.name]) for x in encoders}
     shown = encoders[:MOST_FIELDS]
-    for start in range(0, len(shown), ACROSS):
-        for place, encoder in zip(st.columns(ACROSS), shown[start:], strict=False):
+    for first in range(0, len(shown), ACROSS):
+        for place, encoder in zip(st.columns(ACROSS), shown[first:], strict=False):
             with place:
-                row[encoder.reader.name] = _field(encoder)
+                name = encoder.reader.name
+                row[name] = _field(encoder, row[name], f"typed {key} {encoder.kind} {name}")
     if len(encoders) > MOST_FIELDS:
-        st.caption(f"The other {len(encoders) - MOST_FIELDS:,} inputs are held at typical values.")
+        st.caption(f"The other {len(encoders) - MOST_FIELDS:,} inputs keep their starting values.")
     return {x.reader.name: [_as_in_file(x, row[x.reader.name])] for x in encoders}
 
 
@@ -31,29 +34,26 @@ def _as_in_file(encoder: AnyEncoder, value: object) -> object:
     return next((old for old, new in encoder.reader.labels.items() if new == value), value)
 
 
-def _typical(encoder: AnyEncoder) -> object:
+def _as_entered(encoder: AnyEncoder, value: Any) -> object:
+    if pd.isna(value):
+        return None
     if isinstance(encoder, NumberEncoder):
-        return float(f"{encoder.reader.in_file_units(encoder.typical):.10g}")
-    if isinstance(encoder, CategoryEncoder):
-        return encoder.typical
-    return str(
-        pd.Timestamp(date(1970, 1, 1)) + timedelta(seconds=round(encoder.high * 86_400))
-    ).removesuffix(" 00:00:00")
+        return float(f"{encoder.reader.in_file_units(value):.10g}")
+    return str(value).removesuffix(" 00:00:00" * (encoder.kind == "date"))
 
 
-def _field(encoder: AnyEncoder) -> object:
-    label, typical = literal(encoder.reader.name), _typical(encoder)
-    key = f"typed {encoder.kind} {encoder.reader.name}"
+def _field(encoder: AnyEncoder, start: object, key: str) -> object:
+    # With no default of its own, a field can be emptied to mean "missing".
+    st.session_state.setdefault(key, start)
+    label = literal(encoder.reader.name)
     if isinstance(encoder, CategoryEncoder):
-        index = encoder.levels.index(encoder.typical) if encoder.levels else None
-        return st.selectbox(label, encoder.levels, index, key=key, accept_new_options=True)
+        levels = list(dict.fromkeys([*encoder.levels, *filter(None, [start])]))
+        return st.selectbox(label, levels, None, key=key, placeholder="missing")
     if isinstance(encoder, NumberEncoder):
         low, high = sorted(map(encoder.reader.in_file_units, (encoder.low, encoder.high)))
         step = float(f"{(high - low) / 20 or 1:.0e}")
-        # With no default of its own, the field can be emptied to mean "missing".
-        st.session_state.setdefault(key, typical)
         about = f"From {low:.6g} to {high:.6g} in training"
         return st.number_input(
             label, value=None, step=step, format="%.10g", key=key, help=about, placeholder="missing"
         )
-    return st.text_input(label, str(typical), key=key, help="Year first, as in 2024-01-31 14:00")
+    return st.text_input(label, None, key=key, help="Year first, as in 2024-01-31 14:00")

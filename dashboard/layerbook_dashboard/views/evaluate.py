@@ -1,34 +1,36 @@
-"""How good is it on rows that it never saw, and where does it fail?"""
+"""How good is it on rows that it never saw, where does it fail, and why?"""
 
 import streamlit as st
 
 import layerbook as lb
+from layerbook.report.verdict import overfitting, score_in_words
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Notebook
-from layerbook_dashboard.controls import scores
+from layerbook_dashboard.controls import classes, explanations, scores
 from layerbook_dashboard.controls.runs import finished_run
 from layerbook_dashboard.text import literal, words
 
 book = Notebook("Evaluate", "How good is it on rows that it never saw?")
 draft = session.draft()
 run = finished_run()
-record = run.record()
+record, model = run.record(), run.model()
 dataset = session.dataset(record.experiment.data)
-model = remembered(lb.Model.load, run.model_file)
 book.know(model=model, dataset=dataset)
 encoding, signature = model.encoding, model.encoding.signature()
 
-
-with book.cell("Scores") as cell:
+with book.cell("Verdict") as cell:
     cell.code.append("model = result.model")
     services.load_predictor().join()
     evaluation = cell.run("evaluation", lb.evaluate, model, dataset)
-    st.markdown(f"##### {literal(cell.run(None, lb.verdict, evaluation))}", anchors=False)
+    cell.print(None, lb.verdict, evaluation)
+    st.markdown(f"##### {literal(remembered(score_in_words, evaluation))}", anchors=False)
+    if said := remembered(overfitting, evaluation):
+        st.markdown(literal(said))
     if record.summary and record.summary.ending == "diverged":
         st.error(record.summary.ending_in_words())
-    networks = (record.experiment.network, None)  # an automatic one is whichever was chosen
-    if record.experiment.data != draft.data or draft.network not in networks:
+    is_own = record.entrant or draft.network in (record.experiment.network, None)
+    if not record.refits and (record.experiment.data != draft.data or not is_own):
         st.info(
             f"The data settings or the network have changed since run {run.number}. These are "
             "that run's results."
@@ -39,7 +41,7 @@ with book.cell("Scores") as cell:
         st.caption("The validation scores are from before the model also learned from those rows.")
     if signature.fed_back:
         st.caption(
-            "One step ahead, the network is given every true response so far. That flatters it: "
+            "One step ahead, the model is given every true response so far. That flatters it: "
             "in use it runs free, on its own answers."
         )
 
@@ -47,7 +49,7 @@ is_in_time = signature.per_step or signature.forecast
 title = "Confusion matrix" if encoding.classes else "Predicted against true"
 with book.cell("Over time" if is_in_time else title) as cell:
     parts, target = list(reversed(dataset.parts)), None
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         part = st.segmented_control(
             "Rows",
             parts,
@@ -59,31 +61,33 @@ with book.cell("Over time" if is_in_time else title) as cell:
         if len(encoding.targets) > 1:
             names = encoding.target_names
             target = st.selectbox("Target", names, width=280, label_visibility="collapsed")
+        shares = bool(encoding.classes) and st.toggle("Shares of each true class")
     if target:
         scores.show_scores(cell.run(None, evaluation.by_target, part).reset_index())
     if is_in_time:
         cell.zoomable(lb.figures.over_time, evaluation, part, target, key=f"{run.number} {part}")
     elif encoding.classes:
-        cell.chart(lb.figures.confusion, evaluation, part)
+        classes.confusion(cell, evaluation, part, shares=shares)
     else:
-        cell.chart(lb.figures.predicted_against_true, evaluation, part, target)
+        scores.errors(cell, evaluation, part, target)
 
 if signature.forecast:
     with book.cell("Error by steps ahead") as cell:
         cell.chart(lb.figures.steps_ahead, evaluation, part, target)
-        if (coverage := cell.run(None, evaluation.coverage, part)) is not None:
-            st.caption(f"The 90% band holds {coverage:.0%} of the true {words(part)} values.")
+        scores.coverage(cell, evaluation, part)
 elif signature.per_step:
     with book.cell(title) as cell:
-        cell.chart(lb.figures.predicted_against_true, evaluation, part, target)
-else:
-    with book.cell(f"Each {words(part)} {'sequence' if encoding.series else 'row'}") as cell:
-        if not encoding.series:
-            scores.points(cell, evaluation, part)
-        scores.each_row(cell, evaluation, part)
+        scores.errors(cell, evaluation, part, target)
+elif encoding.classes:
+    with book.cell("One class against the rest", needed=False) as cell:
+        label = classes.curves(cell, evaluation, part)
+        if book.editing:
+            classes.threshold(cell, run, evaluation, label)
 
-if remembered(model.weight_tables):
-    with book.cell("Learned weights") as cell:
-        scores.learned_weights(cell, model)
+with book.cell("Where it fails", needed=False) as cell:
+    scores.failures(cell, evaluation, part)
+
+with book.cell("Why", needed=False) as cell:
+    explanations.why(cell, evaluation, target)
 
 navigation.next_step("Compare", "Next: compare it with others")

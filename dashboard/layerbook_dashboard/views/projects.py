@@ -43,6 +43,11 @@ def project_row(project: Project) -> None:
             st.markdown(
                 f"**{literal(record.name)}** &ensp; :gray[{holds} · {when}]", width="stretch"
             )
+            if any(project.folder.glob(f"runs/*/*{SUFFIX}")):
+                if st.button("Score a new file", f"score {project.id}", type="tertiary"):
+                    session.open_project(project, "Use", first="Score a new file")
+                if st.button("Retrain on newer data", f"retrain {project.id}", type="tertiary"):
+                    session.open_project(project, "Use", first="Keep it up to date")
             if st.button("Open", f"open {project.id}"):
                 session.open_project(project, "Data" if record.draft else "Use")
         with st.popover("Delete", key=f"ask {project.id}"):

@@ -3,12 +3,13 @@
 import streamlit as st
 
 import layerbook as lb
+from layerbook.report.markup import score_name
 from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Notebook, show_chart
-from layerbook_dashboard.controls import runs
+from layerbook_dashboard.controls import runs, watching
 from layerbook_dashboard.controls.training import overfitting, training_settings, trials
-from layerbook_dashboard.text import literal, score_name
+from layerbook_dashboard.text import literal
 
 book = Notebook("Train", "Is it learning?")
 project, experiment = session.project(), session.draft()
@@ -115,6 +116,10 @@ with book.cell("Training") as cell:
             st.caption("The curves are the members' means. Each validates on its own fold of rows.")
         overfitting(record, editing=book.editing)
         session.compile_ahead(experiment)
+
+if run and watching.can_watch(run):
+    with book.cell("Watch it learn", needed=False) as cell:
+        watching.watch(cell, run)
 
 if run and status == "done" and (summary := run.record().summary) and summary.trials:
     with book.cell("Networks tried") as cell:

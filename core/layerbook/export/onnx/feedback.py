@@ -1,20 +1,18 @@
 """A feedback model's free run, as one Scan over the steps."""
 
-from collections.abc import Sequence
 
 import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
 
-from layerbook.export.freeze import Frozen
 from layerbook.export.onnx.graph import Graph
 from layerbook.program.primitive import Shape
-from layerbook.program.program import FED_BACK_WITHIN, INPUT, Step
+from layerbook.program.program import FED_BACK_WITHIN, INPUT, Program
 
 
-def free_run(outer: Graph, frozen: Frozen, network: Sequence[Step], encoded: str) -> str:
-    program, body = frozen.program, Graph(outer.weights, outer.names)
+def free_run(outer: Graph, program: Program, encoded: str) -> str:
+    body = Graph(outer.weights, outer.names)
     body.float = np.float32
-    shapes, (_, channels) = program.states(), program.shapes()[frozen.encoded]
+    shapes, (_, channels) = program.states(), program.shapes()[INPUT]
     body.states = {name: next(body.names) for name in shapes}
     row = next(body.names)
     inputs = [*map(_declared, body.states.values(), shapes.values()), _declared(row, (channels,))]
@@ -23,9 +21,9 @@ def free_run(outer: Graph, frozen: Frozen, network: Sequence[Step], encoded: str
     given, past = body.nodes_out(2, "Split", row, body.integers(known, program.fed_back), axis=1)
     past = body.node("Where", body.node("IsNaN", past), body.states[INPUT], past)
     whole = body.node("Concat", given, past, axis=1)
-    values = {frozen.encoded: body.node("Unsqueeze", whole, body.integers(1))}
-    body.run(network, values)
-    output = body.node("Squeeze", values[frozen.output], body.integers(1))
+    values = {INPUT: body.node("Unsqueeze", whole, body.integers(1))}
+    body.run(program.steps, values)
+    output = body.node("Squeeze", values[program.output], body.integers(1))
     limits = map(body.constant, (-FED_BACK_WITHIN, FED_BACK_WITHIN))
     body.states[INPUT] = body.node("Clip", output, *limits)
     outputs = [*map(_declared, body.states.values(), shapes.values())]

@@ -100,6 +100,9 @@ class Graph:
             case learned.Normalize():
                 scale, bias = constant(weight("scale")), constant(weight("bias"))
                 return node("LayerNormalization", x, scale, bias, epsilon=spec.epsilon)
+            case learned.Affine():
+                factor, offset = constant(weight("factor")), constant(weight("offset"))
+                return node("Add", node("Mul", x, factor), offset)
             case learned.Embed():
                 # The index -1 is the last row, which holds the zeros of an unknown category.
                 table = constant(np.vstack([weight("table"), np.zeros(spec.size)]))
@@ -131,8 +134,6 @@ class Graph:
                 return node("Gather", x, self.integers(*spec.steps), axis=1)
             case fixed.Subtract():
                 return node("Sub", x, *others)
-            case encoding.Log() | encoding.Exp():
-                return node(spec.op.title(), x)
             case fixed.Reshape():
                 return node("Reshape", x, self.integers(0, *spec.shape))
             case fixed.Slice():
@@ -141,6 +142,15 @@ class Graph:
                 return reduce(lambda total, term: node("Add", total, term), others, x)
             case fixed.Concatenate():
                 return node("Concat", x, *others, axis=-1)
+        raise NotImplementedError(f"'{spec.op}' is never frozen")
+
+    def encoded(self, x: str, spec: encoding.EncodingPrimitive | encoding.Hold) -> str:
+        node, constant = self.node, self.constant
+        match spec:
+            case encoding.Hold():
+                return self.held(x)
+            case encoding.Log():
+                return node("Log", x)
             case encoding.Blank():
                 for value in spec.values:
                     x = node("Where", node("Equal", x, constant(value)), constant(np.nan), x)
@@ -157,7 +167,14 @@ class Graph:
                 return node(
                     "Cast", node("Equal", x, constant(range(spec.levels))), to=TensorProto.DOUBLE
                 )
-        raise NotImplementedError(f"'{spec.op}' is never frozen")
+
+    def held(self, x: str) -> str:
+        """The nth known value goes to place n of a table, and a step reads the latest place."""
+        is_known = self.node("Cast", self.node("Not", self.node("IsNaN", x)), to=TensorProto.INT64)
+        latest = self.node("CumSum", is_known, self.constant(1, np.int64))
+        own = self.node("Mul", latest, is_known)
+        table = self.node("ScatterElements", self.padded(x, 1, 0, np.nan), own, x, axis=1)
+        return self.node("GatherElements", table, latest, axis=1)
 
     def waves(self, x: str, frequency: str, phase: str, mix: str) -> str:
         node, constant = self.node, self.constant

@@ -11,6 +11,7 @@ from layerbook.comparison.tuning import Search
 from layerbook.data.split import PART_WORDS, PartName
 from layerbook.evaluation.evaluation import Evaluation
 from layerbook.evaluation.thresholds import area_under_roc, average_precision
+from layerbook.report.figures.classes import AXIS_WORDS, SHARE, thinned
 from layerbook.report.figures.style import (
     COLOURS,
     GREY,
@@ -119,30 +120,18 @@ def overlaid_thresholds(
         area = area_under_roc(swept) if kind == "roc" else average_precision(swept)
         shown = thinned(swept if kind == "roc" else swept[1:])
         traces.append(_line(board, name, f"{name} ({area:.3f})", shown[x], shown[y]))
-    share = {"tickformat": ".0%", "range": [-0.01, 1.01]}
     return figure(
         traces,
         f"{AXIS_WORDS[x]}, on the {PART_WORDS[part]} rows",
         AXIS_WORDS[y],
-        xaxis=share,
-        yaxis=share,
+        xaxis=SHARE,
+        yaxis=SHARE,
         legend={
             "title": {"text": "area under the curve" if kind == "roc" else "average precision"}
         },
         showlegend=True,
         height=380,
     )
-
-
-AXIS_WORDS = {
-    "false alarms": "false alarms (false positive rate)",
-    "recall": "found (recall)",
-    "precision": "right when flagged (precision)",
-}
-
-
-def thinned(swept: pd.DataFrame) -> pd.DataFrame:
-    return swept.iloc[np.unique(np.linspace(0, len(swept) - 1, MOST_POINTS).astype(int))]
 
 
 def trials(search: Search) -> Figure:

@@ -13,12 +13,15 @@ from layerbook.report.figures.style import COLOURS, Figure, figure, literal
 _SYMBOLS = ["circle", "square", "diamond", "triangle-up", "pentagon", "star", "hexagon", "cross"]
 
 
-def confusion(evaluation: Evaluation, part: PartName) -> Figure:
+def confusion(evaluation: Evaluation, part: PartName, *, shares: bool = False) -> Figure:
+    """`shares` are of each true class."""
     counts = evaluation.confusion(part)
+    values = counts.div(counts.sum(axis=1).clip(lower=1), axis=0) if shares else counts
+    look = "%{z:.0%}" if shares else "%{z:,}"
     labels = style.literals(counts.columns)
     heat = {
         "type": "heatmap",
-        "z": counts.to_numpy(),
+        "z": values.to_numpy(),
         "x": labels,
         "y": labels,
         "xgap": 3,
@@ -27,23 +30,35 @@ def confusion(evaluation: Evaluation, part: PartName) -> Figure:
         "colorscale": [[0, "#EEF4F9"], [1, COLOURS[0]]],
         "zmin": 0,
         "showscale": len(labels) > 25,
-        "texttemplate": "%{z:,}" if len(labels) <= 25 else "",
+        "texttemplate": look if len(labels) <= 25 else "",
         "textfont": {"size": 18 if len(labels) < 8 else 11},
-        "hovertemplate": "true %{y}<br>predicted %{x}<br>%{z:,} rows<extra></extra>",
+        "hoverinfo": "skip",
+    }
+    # A heat map cannot be clicked, so each cell that has rows gets an unseen marker.
+    true, predicted = np.nonzero(counts.to_numpy())
+    cells = style.markers(np.take(labels, predicted), np.take(labels, true), 0, opacity=0) | {
+        "customdata": np.column_stack(
+            [true, predicted, counts.to_numpy()[true, predicted]]
+        ).tolist(),
+        "hovertemplate": "true %{y}<br>predicted %{x}<br>%{customdata[2]:,} rows<extra></extra>",
+        "selected": {"marker": {"opacity": 0}},
+        "unselected": {"marker": {"opacity": 0}},
     }
     return figure(
-        [heat],
+        [heat, cells],
         "predicted class",
         "true class",
-        xaxis={"type": "category", "constrain": "domain"},
+        xaxis={"type": "category", "constrain": "domain", "range": [-0.5, len(labels) - 0.5]},
         yaxis={
             "type": "category",
-            "autorange": "reversed",
+            "range": [len(labels) - 0.5, -0.5],
             "scaleanchor": "x",
             "scaleratio": 0.6,
             "constrain": "domain",
         },
         height=int(np.clip(200 + 45 * len(labels), 320, 720)),
+        hoverdistance=int(np.clip(250 / len(labels), 4, 110)),
+        showlegend=False,
     )
 
 
@@ -64,6 +79,38 @@ def predicted_against_true(
     perfect = {"type": "scatter", "mode": "lines", "name": "perfect", "x": ends, "y": ends}
     traces = [cloud, perfect | {"line": {"color": style.GREY, "dash": "dash"}}]
     return figure(traces, f"true {names[index]}", f"predicted {names[index]}", height=420)
+
+
+def residuals(evaluation: Evaluation, part: PartName, target: str | None = None) -> Figure:
+    """True less predicted, against the prediction, with the 90% interval."""
+    names, decision = evaluation.model.encoding.target_names, evaluation.model.decision
+    index, shown = names.index(target) if target else 0, _shown(evaluation, part)
+    answers = evaluation.answers[part][shown, index]
+    errors = evaluation.dataset.parts[part].truth[shown, index] - answers
+    cloud = style.markers(answers, errors, len(errors), color=style.PART_COLOURS[part])
+    traces = [cloud | {"name": "rows"}]
+    if decision.margins:
+        x = np.linspace(np.nanmin(answers), np.nanmax(answers), 200)
+        half, look = decision.margins[index].around(x), {"color": style.GREY, "dash": "dash"}
+        band = {"x": np.r_[x, np.nan, x], "y": np.r_[half, np.nan, -half], "line": look}
+        traces.append({"type": "scatter", "mode": "lines", "name": "90% interval"} | band)
+    return figure(
+        traces,
+        f"predicted {names[index]}",
+        "true less predicted",
+        yaxis={"zeroline": True},
+        height=420,
+    )
+
+
+def error_counts(evaluation: Evaluation, part: PartName, target: str | None = None) -> Figure:
+    """A histogram of the residuals, which shows no single row."""
+    names = evaluation.model.encoding.target_names
+    index = names.index(target) if target else 0
+    errors = evaluation.dataset.parts[part].truth[:, index] - evaluation.answers[part][:, index]
+    counts, edges = np.histogram(errors[np.isfinite(errors)], int(np.clip(len(errors) // 8, 5, 40)))
+    bars = {"type": "bar", "x": (edges[1:] + edges[:-1]) / 2, "y": counts}
+    return figure([bars], f"true less predicted {names[index]}", "rows", bargap=0.05)
 
 
 def points(
@@ -112,7 +159,7 @@ def points(
         ]
         traces = [x | {"legendgroup": x["name"], "showlegend": False} for x in traces] + keys
     if classes:
-        wrong = answers.argmax(axis=1) != truth
+        wrong = evaluation.predicted(part)[shown] != truth
         ring = style.markers(
             across[wrong], up[wrong], len(frame), color=COLOURS[5], symbol="circle-open"
         )

@@ -102,7 +102,7 @@ def responses(predictions: pd.DataFrame) -> Figure:
             name.removeprefix("prediction_"),
             [_line(rows, values.to_numpy(), "predicted", COLOURS[5])],
         )
-        for name, values in predictions.select_dtypes("float").iloc[:, :6].items()
+        for name, values in predictions.filter(regex="^prediction").iloc[:, :6].items()
         if isinstance(name, str)
     ]
     return _stacked(panels, "row", [1] * len(panels), max(140 + PANEL_HEIGHT * len(panels), 320))

@@ -26,6 +26,8 @@ def curves(history: History, *, log: bool = False, kept: int | None = None) -> F
         looks: dict[str, dict[str, Any]] = {
             "mini-batch": {"color": "rgba(86,180,233,0.4)", "width": 1}
         }
+        if not len(history.batches):
+            del lines["mini-batch"]
         for offset, part in enumerate(PART_COLOURS):
             if (
                 offset < 2

@@ -1,0 +1,52 @@
+"""Pieces of HTML in which the user's text stays text."""
+
+from html import escape
+
+import pandas as pd
+
+from layerbook.report.verdict import figure
+
+_SCORE_WORDS = {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
+_SHARES = ("accuracy", "fit", "precision", "recall")
+
+
+class Html(str):
+    """Markup that is safe as it is."""
+
+
+def score_name(name: str) -> str:
+    return " ".join(_SCORE_WORDS.get(word, word) for word in name.replace("_", " ").split())
+
+
+def tag(name: str, *content: object, kind: str = "") -> Html:
+    inner = "".join(x if isinstance(x, Html) else escape(str(x)) for x in content)
+    return Html(f"<{name}{f' class={kind}' * bool(kind)}>{inner}</{name}>")
+
+
+def table(frame: pd.DataFrame, *, scores: bool = False) -> Html:
+    """With `scores`, the column names are our own, and shares are shown as such."""
+
+    def cell(name: object, value: object) -> Html:
+        if not isinstance(value, str) and pd.isna(value):  # type: ignore[call-overload]
+            return tag("td")
+        if isinstance(value, bool):
+            return tag("td", "yes" if value else "no")
+        if isinstance(value, float):
+            is_share = scores and str(name).endswith(_SHARES)
+            return tag(
+                "td", f"{value:.1%}" if is_share else figure(round(value, 12)), kind="number"
+            )
+        return (
+            tag("td", f"{value:,}", kind="number") if isinstance(value, int) else tag("td", value)
+        )
+
+    head = [
+        tag(
+            "th",
+            score_name(str(name)) if scores else name,
+            kind="number" * (own.dtype.kind in "if"),
+        )
+        for name, own in frame.items()
+    ]
+    rows = (tag("tr", *map(cell, frame.columns, row)) for row in frame.astype(object).to_numpy())
+    return tag("table", tag("thead", tag("tr", *head)), tag("tbody", *rows))

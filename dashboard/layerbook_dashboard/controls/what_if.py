@@ -1,0 +1,86 @@
+"""A form for one row that answers as it is changed, with the uncertainty and the reasons."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+import layerbook as lb
+from layerbook.errors import LayerbookError
+from layerbook.report.verdict import figure
+from layerbook_dashboard.cells import Cell, errors_shown, show_chart
+from layerbook_dashboard.controls.typed_row import typed_row
+from layerbook_dashboard.text import literal
+
+SHOWN_CLASSES, FORM_HEIGHT, FIELDS_IN_VIEW = 3, 440, 15
+
+
+def what_if(cell: Cell, model: lb.Model, dataset: lb.Dataset | None) -> None:
+    _form(model, dataset)
+    cell.define("row", st.session_state.get("what if", {}))
+    cell.code.append("model.predict(row, intervals=True)")
+    cell.code.append("lb.figures.contribution_bars(model, lb.contributions(model, row))")
+
+
+@st.fragment
+def _form(model: lb.Model, dataset: lb.Dataset | None) -> None:
+    """A change redraws this alone."""
+    left, right = st.columns([5, 4], gap="medium")
+    with errors_shown():
+        with left:
+            line = dataset and st.number_input(
+                "Start from the row on this line of the file",
+                1,
+                value=None,
+                placeholder="a typical row",
+                width=300,
+            )
+            start = _start(model, dataset, line or None)
+            is_long = len(model.encoding.inputs) > FIELDS_IN_VIEW
+            with st.container(height=FORM_HEIGHT if is_long else "content", border=False):
+                row = st.session_state["what if"] = typed_row(model, start, str(line))
+        with right:
+            _answer(model, lb.read(row))
+
+
+def _start(model: lb.Model, dataset: lb.Dataset | None, line: Any) -> dict[str, Any]:
+    if dataset is None or line is None:
+        return {x.reader.name: x.typical_value().iloc[0] for x in model.encoding.inputs}
+    for part in dataset.parts.values():
+        for row in part.rows[np.flatnonzero(part.lines == line)]:
+            return {name: part.columns[name].values.iloc[row] for name in model.encoding.places()}
+    raise LayerbookError(f"Line {line:,} holds no row that is used. Choose another.")
+
+
+def _answer(model: lb.Model, row: lb.Table) -> None:
+    encoding = model.encoding
+    answer: dict[Any, Any] = model.predict(row, intervals=True).to_dict("records")[0]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for name in encoding.target_names:
+            own = f"_{name}" * (len(encoding.targets) > 1)
+            value, band = answer[f"prediction{own}"], None
+            if f"low{own}" in answer:
+                band = (
+                    f"90% interval {figure(answer[f'low{own}'])} to {figure(answer[f'high{own}'])}"
+                )
+            st.metric(
+                f"Predicted {literal(name)}",
+                literal(value if encoding.classes else figure(value, 5)),
+                band,
+                delta_color="off",
+                delta_arrow="off",
+            )
+        chances = {label: answer[f"probability_{label}"] for label in encoding.classes}
+        with st.container(gap="xxsmall"):
+            for label in sorted(chances, key=lambda label: -chances[label])[:SHOWN_CLASSES]:
+                st.progress(chances[label], f"{literal(label)}: {chances[label]:.1%}")
+    if warning := answer.get("warning"):
+        st.warning(f"{literal(warning)}.", icon=":material/warning:")
+    threshold, output = model.decision.threshold, None
+    if threshold:
+        output = encoding.classes[threshold.place]
+    found = lb.contributions(model, row, output)
+    if found.table["contribution"].any():
+        show_chart(lb.figures.contribution_bars(model, found), "contributions")
+    else:
+        st.caption("This is a typical row. Change a value, and its effect shows here.")

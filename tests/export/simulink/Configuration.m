@@ -1,0 +1,5 @@
+classdef Configuration < handle
+    properties
+        FunctionScript = '';
+    end
+end
