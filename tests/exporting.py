@@ -225,7 +225,7 @@ def onnx_session(content):
 
 
 def onnx_answers(model, frames):
-    """From raw values and the file's own metadata. In a series, each frame is a row of the batch."""
+    """From raw values and the file's own metadata. Of a series, each frame is a batch's row."""
     session, feed = onnx_session(lb.to_onnx(model)), {}
     columns = json.loads(session.get_modelmeta().custom_metadata_map["inputs"])
     for facts, port in zip(columns, session.get_inputs(), strict=True):

@@ -182,7 +182,11 @@ def first_cells(frame: pd.DataFrame, rows: int, columns: int = 200) -> pd.DataFr
 
 def download(label: str, content: Any, name: str, key: str | None = None, **more: Any) -> None:
     """`content` is a function, which runs only when the button is pressed."""
-    options = {"key": key, "icon": ":material/download:", "on_click": "ignore"} | more
+    options: dict[str, Any] = {
+        "key": key,
+        "icon": ":material/download:",
+        "on_click": "ignore",
+    } | more
     st.download_button(label, content, safe_name(name), **options)
 
 

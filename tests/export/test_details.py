@@ -183,7 +183,7 @@ def test_a_trained_feedback_model_matches_step_by_step_and_its_drift_is_reported
     errors = (
         np.abs(c_predictions(tmp_path, frame).prediction - model.predict(frame).prediction) / spread
     )
-    record_property("drift over 3,000 free steps, in standard deviations", errors.max())
+    record_property("drift over 3,000 free steps, in standard deviations", float(errors.max()))
     assert errors[: model.encoding.series.warmup].max() < 1e-4 and errors.max() < 1e-2
 
 

@@ -99,9 +99,7 @@ def test_c(task, name, tmp_path, gcc):
 @every_model
 def test_fmu(task, name, tmp_path, gcc):
     model = model_for(task, name)
-    vectors = pd.read_csv(
-        written(model, "fmu", tmp_path) / "test_vectors.csv", float_precision="round_trip"
-    )
+    vectors = pd.read_csv(written(model, "fmu", tmp_path) / "test_vectors.csv")
     found = fmu_answers(tmp_path / "m_net.fmu", vectors)
     expected = vectors[found.columns].dropna()
     found = found.loc[expected.index]

@@ -89,6 +89,29 @@ def test_the_board_fills_through_a_reload_and_stop_keeps_it(page):
     expect(page.get_by_text("Right on")).to_be_visible()
 
 
+def test_the_replay_plays_a_cell_lists_its_rows_and_a_note_reaches_the_report(page):
+    page.locator(".st-key-run-xor button").click()
+    page.locator(".updatemenu-button", has_text="Play").click()
+    epoch = page.locator(".slider-label", has_text="epoch")
+    expect(epoch).not_to_have_text("epoch 60")
+    expect(epoch).to_have_text("epoch 60")
+    go(page, "Evaluate")
+    cell = page.locator(".heatmap-label").first
+    count = cell.text_content()
+    cell.hover(force=True)
+    page.wait_for_timeout(300)
+    cell.click(force=True)
+    expect(page.get_by_text(re.compile(f"{count} rows? of '.*' predicted as"))).to_be_visible()
+    click(page, "Add a note")
+    page.get_by_role("dialog").locator("textarea").fill("Looks <b>right</b>")
+    click(page, "Save the note")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    go(page, "Use")
+    with page.expect_download() as download:
+        click(page, "Download the report")
+    assert "Looks &lt;b&gt;right" in download.value.path().read_text("utf-8")
+
+
 def test_foreign_hosts_and_origins_are_refused(port):
     handshake = {
         "Connection": "Upgrade",

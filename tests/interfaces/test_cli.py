@@ -205,3 +205,21 @@ def test_search_goes_on_from_its_journal(run):
         6,
         pytest.approx(best),
     )
+
+
+def test_every_export_and_predictions_with_reasons(run):
+    run("train spend.csv --target spend --network linear --out m.layerbook")
+    for kind in ("c", "simulink", "fmu", "onnx"):
+        assert "README.md" in run(f"export m.layerbook --format {kind} --out {kind}")
+    assert "m_analysis.ipynb" in run("export m.layerbook --format notebook --out docs")
+    run("export m.layerbook --format report --out docs")
+    assert "Off by" in Path("docs/m.html").read_text("utf-8")
+    Path("spend.csv").rename("moved.csv")
+    run("export m.layerbook --format report --out short")
+    assert "was not at hand" in Path("short/m.html").read_text("utf-8")
+    assert "'spend'" in run("export m.layerbook --format report --out d --data churn.csv", status=2)
+    run("predict m.layerbook moved.csv --intervals --reasons 2 --sort spend --out scored.xlsx")
+    scored = pd.read_excel("scored.xlsx", engine="calamine")
+    assert list(scored.columns[4:]) == ["prediction", "low", "high", "reason_1", "reason_2"]
+    assert scored.prediction.is_monotonic_decreasing
+    assert "input files" in run("predict m.layerbook moved.csv --out moved.csv", status=2)

@@ -252,6 +252,9 @@ def test_a_comparison_keeps_its_runs_and_a_baseline_goes_on_to_use(workspace):
     assert "Fitted in one go" in page.go("train").text
     assert "Right on" in page.go("evaluate").text
     assert page.go("use").app.metric[0].value in ("yes", "no")
+    assert "do not export" in page.text
+    page.run(next(x for x in page.app.button if x.label.startswith("Use the best network")).click())
+    assert "of flash" in page.text
 
     page.go("compare").set("selectbox", "Run", names["Residual"]).click("Copy as a new experiment")
     assert page.draft.model_title() == "Residual"
@@ -277,6 +280,53 @@ def test_a_search_is_stopped_continued_and_its_best_trained(workspace):
         )
     assert "The best of" in page.text
     assert page.click("Take the best settings and train").draft == errand.record().progress.best
+
+
+def test_a_threshold_and_a_note_are_kept_and_every_view_of_evaluate_draws(workspace):
+    page = visit(workspace, churners(600), "churn").go("network").click("No hidden layer").train()
+    page.go("evaluate").set("number_input", "Cost of a miss", 20).click("Choose by costs")
+    assert page.project.run(1).model().decision.threshold.probability != 0.5
+    page.run(page.app.slider[0].set_value(0.0))
+    assert page.project.run(1).model().decision.threshold.probability == 0
+    assert page.click("Reset").project.run(1).model().decision.threshold is None
+    tabs = {
+        "class curves": ["ROC", "Precision-recall", "Calibration"],
+        "failures": ["Score by column", "Every row", "Two inputs"],
+        "why": ["How it acts", "Learned weights"],
+    }
+    for key, title in [(key, title) for key, titles in tabs.items() for title in titles]:
+        assert not page.open(key, title).app.error
+    page.project.write_note("Evaluate: Why", "**Age** matters")
+    assert "**Age** matters" in page.run().text
+
+
+def test_what_if_starts_from_a_chosen_row(workspace):
+    frame = spenders()
+    page = visit(workspace, frame, "spend").go("network").click("No hidden layer").train().go("use")
+    page.set("number_input", "Start from the row on this line of the file", 7)
+    assert page.widget("number_input", "age").value == frame.age[5]
+    expected = page.project.run(1).model().predict(frame[5:6]).prediction[5]
+    assert float(page.app.metric[0].value.replace("\\", "")) == pytest.approx(expected, rel=1e-4)
+    assert "90% interval" in page.app.metric[0].delta
+    assert (
+        "holds no row"
+        in page.set("number_input", "Start from the row on this line of the file", 999).text
+    )
+
+
+def test_next_month_a_project_is_retrained_on_newer_data_and_refitted(workspace):
+    page = visit(workspace, spenders(), "spend").go("network").click("No hidden layer").train()
+    page.go("projects").click("Retrain on newer data").go("use")
+    assert "Keep it up to date" in page.app.subheader[0].value
+    for name, frame in [("wrong.csv", churners()), ("newer.csv", spenders(300, seed=1))]:
+        page.run(page.app.file_uploader(key="newer data").set_value((name, csv(frame), "text/csv")))
+        page.click("Retrain")
+        assert (page.draft.data.source.file == name) == (name == "newer.csv")
+    wait_for(lambda: page.project.run(2).status() == "done")
+    page.go("use").click("Refit on all rows")
+    wait_for(lambda: page.project.run(3).status() == "done")
+    assert page.project.run(3).record().summary.rows["train"] == 300
+    assert "forerunner" in (said := page.go("evaluate").text) and "on 45 test rows" in said
 
 
 def test_the_automatic_network_of_a_table_opens_on_the_canvas_with_its_settings(workspace):

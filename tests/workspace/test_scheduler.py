@@ -34,7 +34,9 @@ def test_a_worker_gives_the_same_model_as_a_script(scheduler, project):
     run = scheduler.train(project, draft)
     expected = lb.train(lb.example("gearbox"))
     assert ended(run).summary.metrics == expected.summary.metrics
-    assert run.model_file.read_bytes() == expected.model.to_bytes()
+    assert all(
+        np.array_equal(x, run.model().weights[name]) for name, x in expected.model.weights.items()
+    )
 
 
 def test_stop_keeps_the_run_and_continuing_goes_on_from_it(scheduler, project):

@@ -118,7 +118,7 @@ class Encoding(Value):
     def typical_features(self) -> Floats:
         """Of the row that has each number's median and each category's commonest level."""
         blocks = [encoder.encode(encoder.typical_value()) for encoder in self.inputs]
-        return np.hstack(blocks).astype(np.float32)[0]
+        return np.hstack(blocks).astype(np.float32).ravel()
 
     def signature(self) -> Signature:
         embeddings, flags, position = [], set[int](), 0

@@ -91,7 +91,7 @@ def _is_fed_back(model: Model, place: slice) -> bool:
 def _swapped(
     model: Model, features: Floats, places: Sequence[Any], measure: Callable[[Doubles], float]
 ) -> list[float]:
-    """For each place: the measure of the answers when every row has its neighbour's values there."""
+    """For each place: the answers' measure when every row has its neighbour's values there."""
     others, at_a_time = np.roll(features, 1, axis=0), max(CELLS_AT_A_TIME // features.size, 1)
     measures: list[float] = []
     for start in range(0, len(places), at_a_time):

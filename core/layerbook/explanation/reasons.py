@@ -80,6 +80,6 @@ def shapley(
 
 
 def value_text(value: object) -> str:
-    if pd.isna(value):  # type: ignore[call-overload]
+    if pd.isna(value):
         return "missing"
     return f"{value:.6g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")

@@ -50,8 +50,7 @@ def score(
     )
     if model.encoding.signature().forecast:
         return Scored(answers, list(answers.columns), None, 0)
-    values = answers.iloc[:, int(bool(model.encoding.classes)) :]
-    values = values.iloc[:, : model.encoding.signature().targets].to_numpy(np.float64)
+    values = answers.select_dtypes("float").to_numpy()[:, : model.encoding.signature().targets]
     place = watched_output(model, output)
     if reasons:
         check_rows(model)

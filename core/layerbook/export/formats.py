@@ -61,7 +61,10 @@ def _facts(interface: Interface) -> dict[str, str]:
     size, each = writer.footprint(), "step" if frozen.series else "prediction"
     calls = f"{name}_predict(&input, &output);"
     if frozen.series:
-        calls = f"{name}_state state;\n{name}_reset(&state);\n{name}_step(&state, &input, &output); /* at every step */"
+        calls = (
+            f"{name}_state state;\n{name}_reset(&state);\n{name}_step(&state, "
+            "&input, &output); /* at every step */"
+        )
     return {
         "name": name,
         "targets": ", ".join(f"`{remark(x)}`" for x in frozen.model.encoding.target_names),
@@ -69,7 +72,8 @@ def _facts(interface: Interface) -> dict[str, str]:
         "signals": "\n".join(_signals(interface)),
         "behaviour": " ".join(_behaviour(interface, writer)),
         "size": (
-            f"The constants take {size.flash_bytes:,} bytes of flash, the state {size.state_bytes:,} "
+            f"The constants take {size.flash_bytes:,} bytes of "
+            f"flash, the state {size.state_bytes:,} "
             f"of RAM and the arrays {size.stack_bytes:,} of stack. A {each} is about "
             f"{size.operations:,} multiply-adds."
         ),

@@ -19,7 +19,7 @@ TOLERANCE = 1e-4
 
 @dataclass(frozen=True)
 class Vectors:
-    """Two runs from a fresh state. The first is complete; the second has gaps and a new category."""
+    """Two runs from a fresh state. The first is complete; the second has gaps and a new level."""
 
     inputs: list[Doubles]
     """For each run: steps x the inputs' values, end to end."""

@@ -72,7 +72,10 @@ def _shown(value: object) -> tuple[str, pd.DataFrame, bool]:
             trials = value.table().sort_values(["state", "validation loss"]).reset_index()
             return f"{counted(len(trials), 'trial')}, the best first.", trials, True
         case Contributions():
-            said = f"{value.output}: {figure(value.answer)}, where a typical row has {figure(value.typical)}."
+            said = (
+                f"{value.output}: {figure(value.answer)}, where a typical "
+                f"row has {figure(value.typical)}."
+            )
             return said, value.table.reset_index(), True
     assert isinstance(value, Scored)
     return f"{counted(len(value.table), 'row')}.", value.table[value.added][:FIRST_ROWS], False

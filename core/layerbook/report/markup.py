@@ -27,7 +27,7 @@ def table(frame: pd.DataFrame, *, scores: bool = False) -> Html:
     """With `scores`, the column names are our own, and shares are shown as such."""
 
     def cell(name: object, value: object) -> Html:
-        if not isinstance(value, str) and pd.isna(value):  # type: ignore[call-overload]
+        if not isinstance(value, str) and pd.isna(value):
             return tag("td")
         if isinstance(value, bool):
             return tag("td", "yes" if value else "no")

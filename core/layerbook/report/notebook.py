@@ -51,7 +51,7 @@ def repeating_code(model: Model) -> dict[str, str]:
 
 def to_notebook(model: Model, *, title: str = "", notes: Mapping[str, str] | None = None) -> str:
     """The text of an `.ipynb` file. `notes` go by page and cell, as in 'Data: Split'."""
-    cells = [
+    cells: list[dict[str, object]] = [
         {"cell_type": kind, "id": f"cell-{number}", "metadata": {}}
         | {"source": _as_markdown(text) if kind == "markdown" else text}
         | ({"execution_count": None, "outputs": []} if kind == "code" else {})

@@ -9,8 +9,6 @@ from layerbook.program.primitive import Weights
 from layerbook.program.program import Program
 
 MOST_ROWS = 20_000
-TIES = 0.5
-"""Equal values count as this power of their number."""
 SOFT_LIMIT = 3
 """Standard deviations."""
 
@@ -35,7 +33,7 @@ def _line(x: Doubles, pieces: int) -> tuple[Doubles, Doubles]:
     """Knots and levels, halfway between the rank, which tames skew, and the z-score."""
     values, counts = np.unique(x, return_counts=True)
     # In full, a mass of zeros would take all the room from the values that differ.
-    weights = counts**TIES
+    weights = np.sqrt(counts)
     ranks = (np.cumsum(weights) - weights / 2) / weights.sum()
     shares = (1 - np.cos(np.linspace(0, np.pi, pieces + 1))) / 2  # closer in the tails
     chosen = np.minimum(

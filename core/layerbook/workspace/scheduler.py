@@ -63,7 +63,10 @@ class Scheduler:
         """Asked again for a run that is under way, as by a double click, it returns that run."""
         checkpoint = continuing.checkpoint() if continuing else None
         request = Request(
-            project, experiment, checkpoint=checkpoint, refits=refitting and refitting.number
+            project,
+            experiment,
+            checkpoint=checkpoint,
+            refits=refitting.number if refitting else None,
         )
         with self._lock:
             for job in [*self._queues.get(project, ()), *(seat.job for seat in self._seats)]:

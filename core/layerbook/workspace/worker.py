@@ -44,7 +44,7 @@ class Worker:
             while not isinstance(message := pickle.load(self.process.stdout), _Last):
                 if report(message):
                     _send(self.process.stdin, STOP)
-        except (EOFError, OSError, pickle.UnpicklingError) as error:
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:  # or closed
             self.close()
             raise LayerbookError(
                 "The training process ended unexpectedly, perhaps out of memory. "

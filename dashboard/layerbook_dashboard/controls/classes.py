@@ -105,7 +105,8 @@ def threshold(cell: Cell, run: Run, evaluation: lb.Evaluation, label: str) -> No
         "The threshold is saved with the model." if saved else "The likeliest class is predicted."
     )
     st.caption(
-        f"On the validation rows it finds {(is_flagged & is_true).sum():,} of {is_true.sum():,}, with "
+        f"On the validation rows it finds {(is_flagged & is_true).sum():,} "
+        f"of {is_true.sum():,}, with "
         f"{counted(int((is_flagged & ~is_true).sum()), 'false alarm')}. {state}"
     )
     if own is not None:

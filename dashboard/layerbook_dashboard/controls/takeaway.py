@@ -80,7 +80,8 @@ def exports(cell: Cell, model: lb.Model, run: Run | None) -> None:
         model.encoding.clock and not model.program.per_step
     )
     st.markdown(
-        f"In C it takes **{_bytes(size.flash_bytes)} of flash** for its constants, **{memory} of RAM** "
+        f"In C it takes **{_bytes(size.flash_bytes)} of flash** "
+        f"for its constants, **{memory} of RAM** "
         f"and **{size.operations:,} multiply-adds** a {each}.{window}"
     )
 

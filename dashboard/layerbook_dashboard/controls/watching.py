@@ -42,7 +42,8 @@ def watch(cell: Cell, run: Run) -> None:
     if is_done:
         cell.code.append("result = lb.train(experiment, dataset, replay=True)")
         cell.code.append(
-            f"lb.figures.replay(result.model, result.checkpoint, dataset.parts['train'], {x!r}, {y!r})"
+            "lb.figures.replay(result.model, result.checkpoint, "
+            f"dataset.parts['train'], {x!r}, {y!r})"
         )
         with st.spinner("Drawing"):
             show_chart(remembered(_replay, run.model(), run.folder, dataset, x, y, layer), "replay")

@@ -103,7 +103,7 @@ def _tables(interface: Interface) -> Iterator[str]:
         yield f"static const char *const {name}[] = {braced(markers)};"
     labels = [_fields([label]) for label in encoding.classes]
     yield f"static const char *const CLASSES[] = {braced(map(string, labels or ['']))};"
-    names = list(frozen.model.named(np.zeros((1, frozen.signature.targets))))
+    names = list(frozen.model.named(np.zeros((1, frozen.signature.targets))).columns)
     steps = ["", *(f"_{step}_ahead" for step in range(2, frozen.horizon + 1))]
     # C99 promises strings of 4,095 characters, so the header is a list of pieces.
     header = [
@@ -115,7 +115,8 @@ def _tables(interface: Interface) -> Iterator[str]:
     yield f"static const char RECORDING[] = {string(recording.source if recording else '')};"
     warmup = (frozen.series.warmup or 0) if frozen.series and frozen.program.fed_back else -1
     is_sequence = int(bool(frozen.window and not frozen.horizon))
-    yield f"enum {{ HORIZON = {frozen.horizon}, WARMUP = {warmup}, ONE_ANSWER_A_RECORDING = {is_sequence} }};"
+    yield f"enum {{ HORIZON = {frozen.horizon}, WARMUP = {warmup} }};"
+    yield f"enum {{ ONE_ANSWER_A_RECORDING = {is_sequence} }};"
 
 
 def _fields(texts: list[str]) -> str:

@@ -135,9 +135,10 @@ static void warp(const float *x, int width, const float *knots, const float *slo
 {
     copy(start, width, y);
     for (int p = 0; p < pieces; ++p, knots += width, slopes += width)
-        for (int i = 0; i < width; ++i)
-            if (x[i] > knots[i])
-                y[i] += slopes[i] * ((x[i] < knots[width + i] ? x[i] : knots[width + i]) - knots[i]);
+        for (int i = 0; i < width; ++i) {
+            const float above = x[i] > knots[i] ? x[i] : knots[i];
+            y[i] += slopes[i] * ((above < knots[width + i] ? above : knots[width + i]) - knots[i]);
+        }
 }
 
 /* Each number's `count` waves, which are nearly sines, mixed down to `size` features. */

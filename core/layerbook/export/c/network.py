@@ -66,7 +66,8 @@ class NetworkWriter:
                         )
                         sizes = " * ".join(map(str, first.shape))
                         arrays.append(
-                            f"static const float {name.replace('/', '_')}{axis}[{sizes}] = {values};"
+                            f"static const float {name.replace('/', '_')}{axis}[{sizes}] "
+                            f"= {values};"
                         )
                 if isinstance(spec := step.primitive, fixed.Pick | fixed.Select):
                     places = spec.steps if isinstance(spec, fixed.Pick) else spec.places

@@ -19,7 +19,7 @@ def double(value: float) -> str:
     return repr(float(value))
 
 
-def single(value: float) -> str:
+def single(value: float | np.floating) -> str:
     """The fewest digits that give this float back."""
     return f"{np.float32(value)!s}f"
 

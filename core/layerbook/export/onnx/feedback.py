@@ -1,6 +1,5 @@
 """A feedback model's free run, as one Scan over the steps."""
 
-
 import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
 

@@ -9,7 +9,14 @@ from pathlib import Path
 from string import Template
 
 from layerbook.export.interface import Interface
-from layerbook.export.simulink.blocks import NEXT_RESPONSES, RESPONSES, Block, blocks_of, wire
+from layerbook.export.simulink.blocks import (
+    MEMBER_MARK,
+    NEXT_RESPONSES,
+    RESPONSES,
+    Block,
+    blocks_of,
+    wire,
+)
 from layerbook.export.simulink.layers import matrix, size_of
 from layerbook.export.vectors import Vectors
 
@@ -47,21 +54,17 @@ def _signature(name: str, inputs: Iterable[str], outputs: Iterable[str]) -> str:
     return f"[{wrapped(outputs)}] = {name}({wrapped(inputs)})"
 
 
-def _shaped(interface: Interface, block: Block) -> Iterator[str]:
-    """Simulink may hand a row on as a plain vector, which a block would see as a column."""
-    shapes = interface.frozen.shapes
-    for name in block.inputs:
-        if name in shapes:
-            yield "{0} = reshape({0}_in, {1}, {2});".format(name, *size_of(shapes[name]))
-
-
 def _block_function(interface: Interface, block: Block) -> str:
-    shapes = interface.frozen.shapes
-    inputs = (f"{name}_in" if name in shapes else name for name in block.inputs)
+    """Simulink may hand a row on as a plain vector, which a block would see as a column."""
+    steps = {name: name.partition(MEMBER_MARK)[0] for name in block.inputs}
+    known = interface.frozen.shapes
+    sizes = {name: size_of(known[step]) for name, step in steps.items() if step in known}
+    inputs = (f"{name}_in" if name in sizes else name for name in block.inputs)
     lines = [f"function {_signature('layer', inputs, block.outputs)}", f"% {block.about}"]
     for name, start in block.states.items():
         lines += [f"persistent {name}", f"if isempty({name}), {name} = {start}; end"]
-    return "\n".join([*lines, *_shaped(interface, block), *block.code, "end"])
+    lines += [f"{x} = reshape({x}_in, {rows}, {width});" for x, (rows, width) in sizes.items()]
+    return "\n".join([*lines, *block.code, "end"])
 
 
 def _building(interface: Interface, blocks: list[Block]) -> Iterator[str]:
@@ -91,7 +94,10 @@ def _building(interface: Interface, blocks: list[Block]) -> Iterator[str]:
         height = PORT_HEIGHT * max(len(block.inputs), len(block.outputs), 2)
         code = _block_function(interface, block).replace("'", "''").split("\n")
         yield from ("", f"% {block.about}")
-        yield f"add_function(model, '{block.name}', {place(block.column, TOP + block.row * DOWN, WIDTH, height)}, {{"
+        yield (
+            f"add_function(model, '{block.name}', "
+            f"{place(block.column, TOP + block.row * DOWN, WIDTH, height)}, {{"
+        )
         yield from (*(f"    '{line}'" for line in code), "});")
         for port, name in enumerate(block.inputs.values(), 1):
             yield f"connect(model, '{sources[name]}', '{block.name}/{port}');"

@@ -11,6 +11,7 @@ from layerbook.export.simulink.layers import matrix, size_of
 from layerbook.program import encoding
 from layerbook.program.program import FED_BACK_WITHIN, INPUT
 
+MEMBER_MARK = "_of_"
 RESPONSES, NEXT_RESPONSES = "responses", "next_responses"
 """The two ends of the delay that closes a feedback loop."""
 
@@ -49,7 +50,9 @@ def blocks_of(interface: Interface) -> list[Block]:
 
 def _member_wire(interface: Interface, name: str, member: int) -> str:
     return (
-        name if name == INPUT or len(interface.frozen.members) == 1 else f"{name}_of_{member + 1}"
+        name
+        if name == INPUT or len(interface.frozen.members) == 1
+        else f"{name}{MEMBER_MARK}{member + 1}"
     )
 
 

@@ -62,7 +62,10 @@ def lines(step: Step, shapes: dict[str, Shape], weights: Weights, carries: bool)
             yield f"{y} = {x} * {own('kernel')} + {each_row('bias')};"
         case learned.Convolution():
             before, after = (f"zeros({count}, {width})" for count in spec.padding)
-            yield f"{own('seen')} = [{own('state') if carries else before}; {x}{f'; {after}' * bool(spec.padding[1])}];"
+            yield (
+                f"{own('seen')} = [{own('state') if carries else before}; "
+                f"{x}{f'; {after}' * bool(spec.padding[1])}];"
+            )
             if carries:
                 yield f"{own('state')} = {own('seen')}(2:end, :);"
             yield from (f"{y} = {each_row('bias', steps)};", f"for k = 0:{spec.size - 1}")
@@ -94,9 +97,15 @@ def lines(step: Step, shapes: dict[str, Shape], weights: Weights, carries: bool)
         case learned.Waves():
             turn, count, size = own("turn"), spec.count, spec.size
             yield from (f"{y} = zeros(1, {units});", f"for k = 0:{width - 1}")
-            yield f"    {turn} = {x}(k + 1) * {own('frequency')}(k + 1, :) + {own('phase')}(k + 1, :);"
+            yield (
+                f"    {turn} = {x}(k + 1) * {own('frequency')}(k + "
+                f"1, :) + {own('phase')}(k + 1, :);"
+            )
             yield f"    {turn} = {turn} - round({turn});"
-            mixed = f"(8 * {turn} .* (1 - 2 * abs({turn}))) * {own('mix')}(k * {count} + (1:{count}), :)"
+            mixed = (
+                f"(8 * {turn} .* (1 - 2 * abs({turn}))) * {own('mix')}(k "
+                f"* {count} + (1:{count}), :)"
+            )
             yield from (f"    {y}(k * {size} + (1:{size})) = {mixed};", "end")
         case fixed.Activate(function="softmax"):
             yield from softmax(x, y, width)

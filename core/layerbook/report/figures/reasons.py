@@ -68,7 +68,7 @@ def dependence(model: Model, found: pd.DataFrame, output: object) -> Figure:
         ]
         axis = {"type": "category"}
     else:
-        band = {
+        band: dict[str, Any] = {
             "type": "scatter",
             "mode": "none",
             "name": "8 rows in 10",
