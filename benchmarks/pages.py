@@ -97,7 +97,7 @@ def walk(page: Page, table: Path) -> None:
     appears(page, ".st-key-continue", "Stop")
     sleep(2)
     for _ in range(REPEATS):
-        for name in ("Evaluate", "Use", "Data", "Network", "Train"):
+        for name in ("Evaluate", "Compare", "Use", "Data", "Network", "Train"):
             go(page, name, f"Opening {name}")
 
 

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from layerbook.errors import unknown
 from layerbook.export.c import c_files
-from layerbook.export.c.model import Footprint, ModelWriter
+from layerbook.export.c.header import Footprint, Header
 from layerbook.export.fmu import to_fmu
 from layerbook.export.freeze import freeze
 from layerbook.export.interface import MOST_LISTED_LEVELS, Interface
@@ -53,12 +53,12 @@ def exported(model: Model, format: Format, name: str = "model") -> dict[str, byt
 
 def footprint(model: Model) -> Footprint:
     """Of the model in C."""
-    return ModelWriter(Interface.of(freeze(model), "model")).footprint()
+    return Header(Interface.of(freeze(model), "model")).footprint()
 
 
 def _facts(interface: Interface) -> dict[str, str]:
-    writer, frozen, name = ModelWriter(interface), interface.frozen, interface.name
-    size, each = writer.footprint(), "step" if frozen.series else "prediction"
+    header, frozen, name = Header(interface), interface.frozen, interface.name
+    size, each = header.footprint(), "step" if frozen.series else "prediction"
     calls = f"{name}_predict(&input, &output);"
     if frozen.series:
         calls = (
@@ -70,7 +70,7 @@ def _facts(interface: Interface) -> dict[str, str]:
         "targets": ", ".join(f"`{remark(x)}`" for x in frozen.model.encoding.target_names),
         "calls": calls,
         "signals": "\n".join(_signals(interface)),
-        "behaviour": " ".join(_behaviour(interface, writer)),
+        "behaviour": " ".join(_behaviour(interface, header)),
         "size": (
             f"The constants take {size.flash_bytes:,} bytes of "
             f"flash, the state {size.state_bytes:,} "
@@ -94,7 +94,7 @@ def _signals(interface: Interface) -> Iterator[str]:
     yield "```"
 
 
-def _behaviour(interface: Interface, writer: ModelWriter) -> Iterator[str]:
+def _behaviour(interface: Interface, header: Header) -> Iterator[str]:
     frozen, series = interface.frozen, interface.frozen.series
     yield "Values go in and come out in the data's own units."
     if any(port.kind == "date" for port in frozen.ports):
@@ -108,7 +108,7 @@ def _behaviour(interface: Interface, writer: ModelWriter) -> Iterator[str]:
     )
     yield "A missing input takes the last value before it."
     if frozen.window:
-        yield writer.how_it_runs()
+        yield header.how_it_runs()
     if frozen.program.fed_back:
         yield (
             f"To start it as it was scored, give it the measured responses for the first "

@@ -22,8 +22,9 @@ from layerbook.model.model import Model
 from layerbook.program.program import Program
 from layerbook.training import forward
 from layerbook.training.least_squares import start_of
+from layerbook.training.members import Lesson
 from layerbook.training.progress import Checkpoint, Progress, Report
-from layerbook.training.trainer import Lesson, Outcome, Trainer
+from layerbook.training.trainer import Outcome, Trainer
 from layerbook.training.warping import fitted_warps
 from layerbook.training.watching import samples
 from layerbook.training.weights import Start
@@ -173,7 +174,7 @@ class Fit:
         wanted = part.encoding.wanted_outputs(part.truth)
         losses = forward.losses(self.trainer.loss, outputs, wanted)
         if part.encoding.classes:
-            losses = losses * self.trainer.class_weights[wanted]
+            losses = losses * self.trainer.members[0].material.class_weights[wanted]
         return float(losses.mean(dtype=np.float64))
 
     def _summary(self, outcome: Outcome, evaluation: Evaluation, seconds: float) -> Summary:

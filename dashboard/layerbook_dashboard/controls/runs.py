@@ -17,7 +17,7 @@ from layerbook_dashboard.cells import show_chart
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import words
 
-REDRAW_SECONDS = 0.3
+REDRAW_SECONDS = 0.4
 MOST_LISTED = 1_000
 
 

@@ -92,7 +92,7 @@ def show_answers(
         )
         st.markdown(
             f"The file has the true answer for {counted(scored.scored_rows, 'row')}: "
-            f"**{listed(shown)}**. Any that the model learned from flatter this."
+            f"**{listed(shown)}**. Rows that the model learned from would flatter this."
         )
     own = [column for column in scored.table.columns[:100] if column not in scored.added]
     kept_first = [x for x in own[:1] if x not in model.encoding.places()]  # most likely an id

@@ -9,7 +9,8 @@ import pandas as pd
 
 from layerbook.data.encoders import CYCLE_DAYS
 from layerbook.data.kinds.missing import CATEGORY_MARKERS, NUMBER_MARKERS
-from layerbook.export.c.model import ModelWriter
+from layerbook.export.c.header import Header
+from layerbook.export.c.source import Source
 from layerbook.export.c.text import braced, double, indented, string, template
 from layerbook.export.interface import Interface, Signal
 from layerbook.export.vectors import Vectors
@@ -18,7 +19,7 @@ from layerbook.model.scored import csv_text
 
 def sources(interface: Interface) -> dict[str, str]:
     """The model, and its form on plain arrays."""
-    writer, name = ModelWriter(interface), interface.name
+    header, name = Header(interface), interface.name
     lines = [
         _copying(x, start, "input.{0} = {2}in[{1}];") for x, start in _placed(interface.inputs)
     ]
@@ -41,7 +42,7 @@ def sources(interface: Interface) -> dict[str, str]:
         reset=indented([reset]),
         step=indented(lines),
     )
-    return {f"{name}.h": writer.header(), f"{name}.c": writer.source(), "flat.h": flat}
+    return {f"{name}.h": header.text(), f"{name}.c": Source(header).text(), "flat.h": flat}
 
 
 def c_files(interface: Interface, vectors: Vectors) -> dict[str, str]:

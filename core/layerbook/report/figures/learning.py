@@ -12,7 +12,7 @@ from layerbook.errors import LayerbookError
 from layerbook.explanation.dependence import Plane, hidden_layers
 from layerbook.model.model import Model
 from layerbook.report.figures import style
-from layerbook.report.figures.style import COLOURS, GREY, PART_COLOURS, Figure, figure, literal
+from layerbook.report.figures.style import COLOURS, GREY, Figure, figure, literal
 from layerbook.training.progress import Checkpoint, History, Snapshot
 
 MOST_POINTS, MOST_CURVE_POINTS, UNITS_ACROSS, FRAME_MILLISECONDS = 600, 300, 4, 160
@@ -144,15 +144,13 @@ def _mosaic(units: np.ndarray) -> np.ndarray:
 def _curves(history: History, until: float) -> list[dict[str, Any]]:
     count = int(until)
     shown = np.unique(np.linspace(0, count - 1, min(count, MOST_CURVE_POINTS)).astype(int))
-    lines = {"training": (0, PART_COLOURS["train"]), "validation": (2, PART_COLOURS["validation"])}
+    # In grey, since the colours here stand for classes.
+    lines = {"training": (0, "solid"), "validation": (2, "dot")}
     return [
         {"type": "scatter", "mode": "lines", "xaxis": "x2", "yaxis": "y2", "name": f"{name} loss"}
-        | {
-            "x": shown + 1,
-            "y": history.epochs[shown, column],
-            "line": {"color": colour, "width": 2.5},
-        }
-        for name, (column, colour) in lines.items()
+        | {"x": shown + 1, "y": history.epochs[shown, column]}
+        | {"line": {"color": GREY, "width": 2.5, "dash": dash}}
+        for name, (column, dash) in lines.items()
         if np.isfinite(history.epochs[:, column]).any()
     ]
 
@@ -181,6 +179,8 @@ def _player(epochs: Sequence[float]) -> dict[str, Any]:
     menu = {"type": "buttons", "direction": "left", "showactive": False, "buttons": buttons}
     slider = {"steps": steps, "active": len(steps) - 1, "x": 0.14, "len": 0.86, "ticklen": 0}
     return {
-        "updatemenus": [menu | place | {"x": 0, "pad": {"t": 72}, "bordercolor": GREY}],
+        "updatemenus": [
+            menu | place | {"x": 0, "pad": {"t": 72}, "bordercolor": GREY, "font": {"color": GREY}}
+        ],
         "sliders": [slider | place | {"pad": {"t": 52}, "currentvalue": {"prefix": "epoch "}}],
     }

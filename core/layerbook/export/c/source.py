@@ -1,11 +1,8 @@
-"""The header and the source: from the caller's raw values, through the network, to the answers."""
+"""The source: from the caller's raw values, through the network, to the answers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from math import prod
-from string import Template
 
-from layerbook.export.c.network import NetworkWriter
+from layerbook.export.c.header import Header
 from layerbook.export.c.text import (
     comment,
     double,
@@ -13,80 +10,20 @@ from layerbook.export.c.text import (
     indented,
     kernels_for,
     single,
-    template,
 )
-from layerbook.export.interface import Interface, Signal
-from layerbook.export.names import identifiers, remark
+from layerbook.export.interface import Signal
+from layerbook.export.names import remark
 from layerbook.export.ports import Port
 from layerbook.program import encoding
 from layerbook.program.program import FED_BACK_WITHIN, INPUT
 
-MOST_NAMED_LEVELS = 100
 
+class Source:
+    def __init__(self, header: Header) -> None:
+        self.header, self.interface, self.network = header, header.interface, header.network
+        self.frozen, self.name = header.frozen, header.name
 
-@dataclass(frozen=True)
-class Footprint:
-    """Counted from the arrays. The code adds a few kB of flash."""
-
-    flash_bytes: int
-    state_bytes: int
-    stack_bytes: int
-    operations: int
-    """Multiply-adds for one prediction or step."""
-
-
-class ModelWriter:
-    def __init__(self, interface: Interface) -> None:
-        self.interface, self.frozen, self.name = interface, interface.frozen, interface.name
-        self.network, self.fed = NetworkWriter(self.frozen), self.frozen.program.fed_back
-        self.channels = self.frozen.shapes[INPUT][-1]
-        self.outputs = prod(self.frozen.shapes[self.frozen.program.output])
-        self.holding = [x for x in self.frozen.ports if encoding.Hold() in x.steps]
-        self.held = sum(port.width for port in self.holding)
-
-    def footprint(self) -> Footprint:
-        frozen, window = self.frozen, prod(self.frozen.shapes[INPUT])
-        carried = sum(prod(shape) + 1 for shape in self.network.states.values())
-        return Footprint(
-            flash_bytes=4 * sum(x.size for own in frozen.members for x in own.values()),
-            state_bytes=8 * self.held + 4 * (carried + (window + 1) * bool(frozen.window)),
-            stack_bytes=4 * (self.network.work + self.outputs + window * (not frozen.window)),
-            operations=frozen.program.operations() * len(frozen.members),
-        )
-
-    def header(self) -> str:
-        name, frozen, interface = self.name, self.frozen, self.interface
-        blocks = [*self._definitions(), *self._codes()]
-        for suffix, signals in (("input", interface.inputs), ("output", interface.outputs)):
-            fields = [line for x in signals for line in (comment(x.about), _declared(x))]
-            blocks.append(f"typedef struct {{\n{indented(fields)}\n}} {name}_{suffix};")
-        if frozen.series:
-            about = comment(
-                "What is carried from step to step. The caller owns it, and never reads it."
-            )
-            blocks.append(
-                f"{about}\ntypedef struct {{\n{indented(self._state())}\n}} {name}_state;"
-            )
-            blocks.append(
-                f"{comment('Call this before the first step of a run.')}\n{self._reset_signature};"
-            )
-        blocks.append(f"{comment(self.how_it_runs())}\n{self._signature};")
-        targets = ", ".join(f"'{remark(x)}'" for x in frozen.model.encoding.target_names)
-        parts = {"targets": targets, "guard": f"{name.upper()}_H", "body": "\n\n".join(blocks)}
-        return Template(template("model.h")).substitute(parts)
-
-    def how_it_runs(self) -> str:
-        if self.frozen.window:
-            return (
-                "This network cannot stream: the state keeps a window "
-                f"of the last {self.frozen.window} "
-                "steps, and each step runs the network on all of it."
-            )
-        if self.frozen.series:
-            return "Takes one step of the series, at a cost that never changes."
-        return "Answers for one row. It keeps no state, so any number of threads may call it."
-
-    def source(self) -> str:
+    def text(self) -> str:
         arguments = ["int member"] * self.network.is_ensemble
         arguments += [f"{self.name}_state *state"] * self._has_memory
         network = function(
@@ -96,8 +33,8 @@ class ModelWriter:
         )
         code = [
             f"{comment('Adds the outputs for the encoded input to `sums`.')}\n{network}",
-            *([function(self._reset_signature, self._reset())] if self.frozen.series else []),
-            function(self._signature, self._main()),
+            *([function(self.header.reset_signature, self._reset())] if self.frozen.series else []),
+            function(self.header.signature, self._main()),
         ]
         head = (
             f"/* Generated by Layerbook. See {self.name}.h. */\n\n#include "
@@ -112,59 +49,15 @@ class ModelWriter:
     def _has_memory(self) -> bool:
         return bool(self.network.states.keys() - {INPUT})
 
-    @property
-    def _reset_signature(self) -> str:
-        return f"void {self.name}_reset({self.name}_state *state)"
-
-    @property
-    def _signature(self) -> str:
-        name = self.name
-        ends = f"const {name}_input *input, {name}_output *output"
-        return (
-            f"void {name}_step({name}_state *state, {ends})"
-            if self.frozen.series
-            else f"void {name}_predict({ends})"
-        )
-
-    def _definitions(self) -> Iterator[str]:
-        series, prefix = self.frozen.series, f"#define {self.name.upper()}"
-        if series and series.sample_time:
-            yield f"{prefix}_SAMPLE_TIME {double(series.sample_time)}"
-        if series and self.fed:
-            about = comment("The measured steps that started each run when the model was scored.")
-            yield f"{about}\n{prefix}_WARMUP {series.warmup or 0}"
-
-    def _codes(self) -> Iterator[str]:
-        named = [("class", self.frozen.model.encoding.classes)]
-        named += [
-            (x.name, x.port.levels) for x in self.interface.inputs if x.port and not x.is_future
-        ]
-        named = [(stem, levels) for stem, levels in named if 0 < len(levels) <= MOST_NAMED_LEVELS]
-        texts = [f"{stem} {level}" for stem, levels in named for level in levels]
-        names = iter(identifiers(texts, ["h", "sample_time", "warmup"]))
-        for _, levels in named:
-            members = (
-                f"{self.name}_{next(names)}".upper() + f" = {code}," for code in range(len(levels))
-            )
-            yield f"enum {{\n{indented(members)}\n}};"
-
-    def _state(self) -> Iterator[str]:
-        yield from [f"double held[{self.held}];"] * bool(self.held)
-        yield from [f"float responses[{self.fed}];"] * bool(self.fed)
-        if self.frozen.window:
-            yield f"float window[{self.frozen.window + self.frozen.horizon} * {self.channels}];"
-            yield "int steps;"
-        yield from self.network.state_fields()
-
     def _reset(self) -> Iterator[str]:
         yield "unsigned char *const bytes = (unsigned char *)state;"
         yield "for (unsigned long i = 0; i < sizeof *state; ++i) bytes[i] = 0;"
-        if self.held:
-            yield f"for (int i = 0; i < {self.held}; ++i) state->held[i] = (double)NAN;"
+        if self.header.held:
+            yield f"for (int i = 0; i < {self.header.held}; ++i) state->held[i] = (double)NAN;"
 
     def _main(self) -> Iterator[str]:
-        frozen, channels = self.frozen, self.channels
-        yield f"float sums[{self.outputs}] = {{0.0f}};"
+        frozen, channels = self.frozen, self.header.channels
+        yield f"float sums[{self.header.outputs}] = {{0.0f}};"
         yield "double x;"
         if frozen.window:
             last = (frozen.window - 1) * channels
@@ -175,12 +68,12 @@ class ModelWriter:
         else:
             yield f"float row[{channels}];"
         signals = [x for x in self.interface.inputs if x.port]
-        measured = [x for x in signals if self.fed and x.port and not x.port.encoder]
+        measured = [x for x in signals if self.header.fed and x.port and not x.port.encoder]
         for signal in signals:
             yield from () if signal in measured else self._encoded(signal)
-        if self.fed:
+        if self.header.fed:
             yield from ("", comment("The responses of the step before."))
-            yield f"copy(state->responses, {self.fed}, row + {channels - self.fed});"
+            yield f"copy(state->responses, {self.header.fed}, row + {channels - self.header.fed});"
         arguments = ["member"] * self.network.is_ensemble + ["state"] * self._has_memory
         call = (
             f"network({', '.join([*arguments, 'state->window' if frozen.window else 'row'])}, "
@@ -189,7 +82,10 @@ class ModelWriter:
         loop = f"for (int member = 0; member < {len(frozen.members)}; ++member) "
         yield from ("", loop * self.network.is_ensemble + call)
         if frozen.divisor != 1:
-            yield f"for (int i = 0; i < {self.outputs}; ++i) sums[i] /= {single(frozen.divisor)};"
+            yield (
+                f"for (int i = 0; i < {self.header.outputs}; ++i) "
+                f"sums[i] /= {single(frozen.divisor)};"
+            )
         yield from self._classes() if frozen.model.encoding.classes else self._numbers()
         for index, signal in enumerate(measured):
             assert signal.port
@@ -209,8 +105,8 @@ class ModelWriter:
         port = signal.port
         assert port
         first = (
-            sum(x.width for x in self.holding[: self.holding.index(port)])
-            if port in self.holding
+            sum(x.width for x in self.header.holding[: self.header.holding.index(port)])
+            if port in self.header.holding
             else 0
         )
         yield from (
@@ -226,7 +122,7 @@ class ModelWriter:
                 continue
             index = f"[{port.width} * step + {part}]" * (signal.size > 1)
             body = [f"x = input->{signal.name}{index};", *self._steps(port, part, "last")]
-            body.append(_stored(port, f"{self.channels} * (step + 1) + {place}"))
+            body.append(_stored(port, f"{self.header.channels} * (step + 1) + {place}"))
             loop = (
                 f"for (int step = 0; step < {self.frozen.horizon}; ++step) {{\n{indented(body)}\n}}"
             )
@@ -252,7 +148,7 @@ class ModelWriter:
                     yield "x = log(x);"
 
     def _classes(self) -> Iterator[str]:
-        threshold, count = self.frozen.model.decision.threshold, self.outputs
+        threshold, count = self.frozen.model.decision.threshold, self.header.outputs
         yield from (
             "",
             comment("The probabilities, and the class."),
@@ -281,13 +177,6 @@ class ModelWriter:
             yield f"{loop}output->{signal.name}{'[i]' * (horizon > 1)} = {value};"
         if horizon:
             yield f"output->ready = state->steps == {self.frozen.window};"
-
-
-def _declared(signal: Signal) -> str:
-    return (
-        f"{'int' if signal.is_whole else 'double'} "
-        f"{signal.name}{f'[{signal.size}]' * (signal.size > 1)};"
-    )
 
 
 def _scaled(x: str, scale: encoding.Scale, part: int) -> str:
