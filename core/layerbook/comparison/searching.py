@@ -122,6 +122,7 @@ def _searched(
             if (report and report(state())) or clock.is_up():
                 break
         for trial, _ in pool.running.values():
+            trial.set_user_attr("stopped", True)
             study.tell(trial, state=TrialState.FAIL)
     return state()
 
@@ -157,7 +158,7 @@ def _asked(study: optuna.Study, start: Experiment) -> Trial:
 
 
 def _attempt(trial: FrozenTrial) -> Attempt:
-    state = _STATES.get(trial.state, "failed")
+    state = _STATES.get(trial.state, "stopped" if "stopped" in trial.user_attrs else "failed")
     return Attempt.model_validate(
         {"knobs": trial.user_attrs["knobs"], "state": state, "loss": trial.value}
     )

@@ -35,7 +35,7 @@ class Knobs(Value):
 
 class Attempt(Value):
     knobs: Knobs
-    state: Literal["running", "done", "pruned", "failed"]
+    state: Literal["running", "done", "pruned", "stopped", "failed"]
     loss: float | None
     """On the validation rows."""
 

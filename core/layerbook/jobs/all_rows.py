@@ -26,6 +26,8 @@ def on_all_rows(experiment: Experiment, summary: Summary, earlier: Model) -> Exp
         raise LayerbookError(
             "The held-out rows stand under other column names. Put all the rows in one file."
         )
+    if others and data.has_a_sequence_a_row:
+        raise LayerbookError("The held-out sequences are in another file. Put all in one file.")
     if training.members == 1 and not experiment.baseline:
         epochs = summary.kept_epoch or summary.epochs
         training = training.but(epochs=max(epochs, 1), patience=None)

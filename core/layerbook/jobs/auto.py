@@ -6,7 +6,7 @@ and the chosen one is an ordinary experiment that can be repeated.
 """
 
 from dataclasses import dataclass, replace
-from math import prod
+from math import ceil, prod
 from time import perf_counter
 
 import numpy as np
@@ -29,6 +29,8 @@ FIRST_WORK, GROWTH = 1.0, 2.5
 """A trial's work is in rough seconds of two cores, and grows from round to round."""
 ROUNDS = ((3, 4), (2, 2), (2, 1.5), *[(1, 1.2)] * 4)
 """After the first: how many go on, and within what ratio of the best validation loss."""
+LAST_RISES = [2, 1.75, 1.5, 1.25, 1, 0.75, 0.5]
+"""Where only one more trial fits, it grows by the largest of these rounds that does."""
 WORTHWHILE = 0.98
 """The ratio of validation loss from which a trial counts as a gain."""
 FIRST_EPOCHS, MOST_EPOCHS = 200, 8_000
@@ -39,6 +41,7 @@ CLOSING_SHARE = 0.08
 @dataclass(frozen=True)
 class _Tried:
     candidate: Candidate
+    level: float
     fit: Fit
     outcome: Outcome
     loss: float
@@ -69,32 +72,34 @@ class Auto:
         self._tried: list[_Tried] = []
         self._report, self._stopped = report, False
         latest = [self._trial(x, 0) for x in self.candidates if self._has_time(2 * FIRST_WORK)]
-        for level, (survivors, ratio) in enumerate(ROUNDS, 1):
-            if self.experiment.training.epochs is None:
-                ranked = sorted(filter(None, latest), key=lambda tried: tried.loss)[:survivors]
-                latest = [
-                    self._longer(x, level) for x in ranked if x.loss <= ratio * self._best().loss
-                ]
+        for survivors, ratio in ROUNDS if self.experiment.training.epochs is None else ():
+            ranked = sorted(filter(None, latest), key=lambda tried: tried.loss)[:survivors]
+            close = [tried for tried in ranked if tried.loss <= ratio * self._best().loss]
+            latest = [self._longer(tried, is_alone=len(close) == 1) for tried in close]
         return self._result()
 
-    def _longer(self, last: _Tried, level: int) -> _Tried | None:
+    def _longer(self, last: _Tried, *, is_alone: bool) -> _Tried | None:
         """None where there is no time for it, or two in a row have gained nothing."""
-        if not self._has_time(GROWTH * last.seconds):
+        rises = [1.0]
+        if is_alone and not self._has_time(GROWTH**2 * last.seconds, after=GROWTH * last.seconds):
+            rises = LAST_RISES
+        rise = next((x for x in rises if self._has_time(GROWTH**x * last.seconds)), None)
+        if rise is None:
             return None
-        longer = self._trial(last.candidate, level)
+        longer = self._trial(last.candidate, last.level + rise)
         own = [tried.loss for tried in self._tried if tried.candidate is last.candidate]
         # One trial without a gain may be chance.
         return longer if len(own) < 3 or min(own[-2:]) < WORTHWHILE * min(own[:-2]) else None
 
-    def _has_time(self, seconds: float) -> bool:
+    def _has_time(self, seconds: float, after: float = 0) -> bool:
         """For a trial of that length, and for the refit."""
         if not self._tried:
             return True
         refit = REFIT_EPOCHS * 1.2 * max(seconds, self._best().seconds)
-        return not self._stopped and perf_counter() + seconds + refit < self._deadline
+        return not self._stopped and perf_counter() + after + seconds + refit < self._deadline
 
-    def _trial(self, candidate: Candidate, level: int) -> _Tried | None:
-        stage = f"Round {level + 1}: {candidate.title}"
+    def _trial(self, candidate: Candidate, level: float) -> _Tried | None:
+        stage = f"Round {ceil(level) + 1}: {candidate.title}"
 
         def report(progress: Progress) -> bool:
             self._stopped = bool(self._report and self._report(replace(progress, stage=stage)))
@@ -104,10 +109,10 @@ class Auto:
         outcome = fit.trainer.run(report)
         if outcome.ending == "stopped" and self._tried:
             return None
-        self._tried.append(_Tried(candidate, fit, outcome, fit.validation_loss(outcome)))
+        self._tried.append(_Tried(candidate, level, fit, outcome, fit.validation_loss(outcome)))
         return self._tried[-1]
 
-    def _fit(self, candidate: Candidate, level: int) -> Fit:
+    def _fit(self, candidate: Candidate, level: float) -> Fit:
         own = self.experiment.training.model_dump(exclude_defaults=True)
         training = Training().but(**candidate.settings | own | {"refit": True, "budget": None})
         if training.epochs is None:

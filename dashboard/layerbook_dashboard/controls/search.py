@@ -62,7 +62,7 @@ def _outcome(found: lb.Search, *, editing: bool) -> None:
     if (best := found.best_trial()) is None:
         st.info("No trial has finished. Search on, or raise the budget.")
         return
-    first = next(trial for trial in found.trials if trial.state != "failed")
+    first = next(trial for trial in found.trials if trial.loss is not None)
     st.markdown(
         f"The best of {counted(len(found.trials), 'trial')} has a validation loss of "
         f"**{figure(best.loss)}**, against {figure(first.loss)} for the starting settings. "

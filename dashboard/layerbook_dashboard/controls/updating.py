@@ -24,7 +24,10 @@ def newer_data(run: Run) -> None:
     """The earlier runs keep their own copy of the data."""
     project, record = session.project(), run.record()
     upload = st.file_uploader("Retrain on newer data, with the same columns", key="newer data")
-    joins = st.toggle("Keep the earlier rows too", help="Off: the new file has all the rows.")
+    about = "Off: the new file has all the rows."
+    # Beside one another, files of sequences would be taken for recordings.
+    can_join = not record.experiment.data.has_a_sequence_a_row
+    joins = can_join and st.toggle("Keep the earlier rows too", help=about)
     if not st.button("Retrain", icon=":material/refresh:", disabled=not upload) or not upload:
         return
     runs = {run.number: run for run in project.runs()}
