@@ -11,7 +11,7 @@ import platform
 import tempfile
 from collections.abc import Callable
 from statistics import median
-from time import perf_counter
+from time import perf_counter, sleep
 
 import numpy as np
 import pandas as pd
@@ -140,12 +140,13 @@ def with_torch(name: str, experiment: lb.Experiment, parts: dict) -> float:
 
 
 def timed(job: Callable[..., float], *arguments: object) -> tuple[float, float]:
+    sleep(0.3)  # the last side's idle threads spin for a while, and would slow this one
     started = perf_counter()
     loss = job(*arguments)
     return perf_counter() - started, loss
 
 
-def main(repeats: int) -> None:
+def main(names: list[str], repeats: int) -> None:
     print(
         f"{platform.machine()}, {os.cpu_count()} cores; PyTorch {torch.__version__}; medians "
         f"of {repeats}\n"
@@ -155,7 +156,7 @@ def main(repeats: int) -> None:
         "loss, ours / PyTorch's |"
     )
     print("|---|---|---|---|---|---|")
-    for name in TORCH_NETWORKS:
+    for name in names:
         experiment, dataset = job(name)
         parts = tensors(experiment, dataset)
         first, _ = timed(with_layerbook, experiment, dataset)
@@ -179,7 +180,8 @@ def main(repeats: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(TORCH_NETWORKS))
     parser.add_argument("--repeats", type=int, default=7)
     with tempfile.TemporaryDirectory() as empty_cache:
         os.environ["LAYERBOOK_HOME"] = empty_cache
-        main(parser.parse_args().repeats)
+        main(**vars(parser.parse_args()))

@@ -1,6 +1,7 @@
 """Lowering a network to a program, with its shapes, counts and faults."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
 from layerbook.design.data import Task
@@ -122,6 +123,12 @@ def analyze(network: Network, signature: Signature) -> Analysis:
         unread = "feeds nothing, so the future of these inputs is not used. Flatten and join it."
         analysis.warnings.append(Problem(AHEAD, unread))
     return analysis
+
+
+@lru_cache(maxsize=32)
+def program_of(network: Network, signature: Signature) -> Program:
+    """Remembered, since a small job takes little longer than its analysis."""
+    return analyze(network, signature).program()
 
 
 def _running_order(sources: dict[str, tuple[str, ...]], analysis: Analysis) -> list[str]:

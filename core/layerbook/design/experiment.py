@@ -14,7 +14,7 @@ from layerbook.errors import unknown
 from layerbook.files import read_file, shipped
 from layerbook.values import Value
 
-AUTO = "auto"
+AUTO, FIRST_EXAMPLE = "auto", "gearbox"
 BUNDLED = "sklearn:"
 """Begins the name of a data set that scikit-learn ships, such as `sklearn:iris`."""
 

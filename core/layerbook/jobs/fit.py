@@ -11,7 +11,7 @@ from layerbook.data.dataset import Dataset, Part
 from layerbook.data.examples import Examples
 from layerbook.data.series.part import SeriesPart
 from layerbook.data.windows import examples, planned, to_solve, watched
-from layerbook.design.analysis import analyze
+from layerbook.design.analysis import program_of
 from layerbook.design.experiment import Experiment
 from layerbook.design.training import Training
 from layerbook.evaluation.evaluation import Evaluation, evaluate
@@ -49,7 +49,7 @@ class Fit:
         started = perf_counter()
         network, train = experiment.network, dataset.parts["train"]
         assert network
-        program = analyze(network, dataset.encoding.signature()).program()
+        program = program_of(network, dataset.encoding.signature())
         training = planned(experiment.training, program, train)
         self.program = program.but(members=training.members) if training.members > 1 else program
         self.experiment = experiment.but(training=training)

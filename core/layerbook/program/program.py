@@ -1,6 +1,7 @@
 """A program: primitives in running order, each with named inputs and a known shape."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Annotated
 
 from pydantic import Field
@@ -64,6 +65,10 @@ class Program(Value):
     """In an ensemble, every weight has a first axis of members, whose outputs are averaged."""
 
     def shapes(self) -> dict[str, Shape]:
+        return self._shapes
+
+    @cached_property
+    def _shapes(self) -> dict[str, Shape]:
         shapes = dict(self.inputs)
         for step in self.steps:
             shapes[step.name] = step.primitive.output_shape(*(shapes[x] for x in step.inputs))
@@ -74,6 +79,10 @@ class Program(Value):
         return ((step, [shapes[x] for x in step.inputs]) for step in self.steps)
 
     def weights(self) -> dict[str, Weight]:
+        return self._weights
+
+    @cached_property
+    def _weights(self) -> dict[str, Weight]:
         return {
             f"{step.name}/{name}": weight
             for step, inputs in self.with_input_shapes()
@@ -126,6 +135,10 @@ class Program(Value):
 
     def structure(self) -> "Program":
         """One member without its labels and dropout rates, so that none of these recompiles it."""
+        return self._structure
+
+    @cached_property
+    def _structure(self) -> "Program":
         steps = tuple(
             Step(
                 name=step.name,

@@ -188,7 +188,10 @@ class Loop:
 
         material = self.material
         blocks = (material.watched_features, material.watched_wanted, material.watched_shares)
-        means = jax.lax.map(totals, blocks).sum(axis=0)
+        if len(material.watched_features) == 1:  # a loop of one turn still costs a loop
+            means = totals(jax.tree.map(lambda x: x[0], blocks))
+        else:
+            means = jax.lax.map(totals, blocks).sum(axis=0)
         return jnp.column_stack([means[:, 0], self.metric(means[:, 1:])])
 
     def judged(self, state: State, epoch: Array, scores: Array, is_whole: Array) -> State:

@@ -106,8 +106,11 @@ class Trainer:
         """It stops at exactly the step `until`. `snapshots` keeps weights for a replay."""
         started = perf_counter()
         states, progress = self._resumed(checkpoint)
-        seconds_before, members = progress.seconds, self._on_device()
+        seconds_before = progress.seconds
         length = max(1, FIRST_CHUNK_OPERATIONS // self.step_operations)
+        # Copying ahead costs a millisecond, which only pays over several calls.
+        is_one_call = self.total_steps <= min(length, self.capacity)
+        members = self.members if is_one_call else self._on_device()
         halt, stopped, end = loop.RUNNING, False, min(until or NEVER, self.total_steps)
         film = Film(self.total_steps if snapshots else 0, checkpoint)
         progress = film.shown(progress, partial(self._weights, states[0].now))

@@ -16,7 +16,7 @@ from threading import Event, Thread
 from typing import IO, Any
 
 from layerbook.api import prepare
-from layerbook.design.experiment import example, example_names
+from layerbook.design.experiment import FIRST_EXAMPLE, example, example_names
 from layerbook.errors import LayerbookError
 from layerbook.workspace.requests import Report, Request
 
@@ -80,7 +80,9 @@ def serve() -> None:
     from layerbook.jobs.choice import job_for  # only the worker pays for importing JAX
 
     # Idle time goes to the examples, which a new user is likely to click first.
-    for name in sorted(example_names(), key=lambda name: bool(example(name).data.series)):
+    for name in sorted(
+        example_names(), key=lambda name: (name != FIRST_EXAMPLE, bool(example(name).data.series))
+    ):
         if requests.empty():
             with suppress(LayerbookError):
                 job_for(experiment := example(name), prepare(experiment.data)).compile_scoring()

@@ -3,7 +3,7 @@
 import streamlit as st
 
 import layerbook as lb
-from layerbook.design.experiment import example_names
+from layerbook.design.experiment import FIRST_EXAMPLE, example_names
 from layerbook.errors import LayerbookError, counted
 from layerbook.model.file import SUFFIX
 from layerbook.workspace.project import Project
@@ -82,7 +82,7 @@ with st.container(border=True):
             start_from("pasted.txt", pasted.encode())
 
 st.subheader("Or try an example", anchor=False)
-names = example_names()
+names = sorted(example_names(), key=lambda name: name != FIRST_EXAMPLE)
 places = [place for _ in names[::ACROSS] for place in st.columns(ACROSS, border=True)]
 for place, name in zip(places, names, strict=False):
     example = lb.example(name)
