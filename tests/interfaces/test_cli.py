@@ -219,7 +219,7 @@ def test_every_export_and_predictions_with_reasons(run):
     assert "was not at hand" in Path("short/m.html").read_text("utf-8")
     assert "'spend'" in run("export m.layerbook --format report --out d --data churn.csv", status=2)
     run("predict m.layerbook moved.csv --intervals --reasons 2 --sort spend --out scored.xlsx")
-    scored = pd.read_excel("scored.xlsx", engine="calamine")
+    scored = pd.read_excel("scored.xlsx", engine="openpyxl")
     assert list(scored.columns[4:]) == ["prediction", "low", "high", "reason_1", "reason_2"]
     assert scored.prediction.is_monotonic_decreasing
     assert "input files" in run("predict m.layerbook moved.csv --out moved.csv", status=2)

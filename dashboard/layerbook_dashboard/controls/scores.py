@@ -52,8 +52,9 @@ def errors(cell: Cell, evaluation: lb.Evaluation, part: PartName, target: str | 
 
 def coverage(cell: Cell, evaluation: lb.Evaluation, part: PartName) -> None:
     if (share := cell.run(None, evaluation.coverage, part)) is not None:
+        said = f"The 90% prediction intervals hold **{share:.1%}** of the {words(part)} values."
         st.markdown(
-            f"The 90% prediction intervals hold **{share:.1%}** of the {words(part)} values."
+            said + " These set their width, so this proves little." * (part == "validation")
         )
 
 
