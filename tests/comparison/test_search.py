@@ -59,13 +59,22 @@ def test_it_goes_on_after_its_process_is_killed(tmp_path):
     script = (
         "import os, layerbook as lb\n"
         f"lb.search({str(tmp_path / 't.csv')!r}, **{options}, report=lambda found: "
-        "len(found.trials) > 4 and found.trials[-1].state == 'running' and os._exit(9))"
+        "len(found.trials) > 4 and 'running' in [x.state for x in found.trials] and os._exit(9))"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
-    trials = lb.search(tmp_path / "t.csv", trials=2, **options).trials
-    states = [trial.state for trial in trials]
-    assert len(trials) >= 7 and states[0] == "done" and "failed" in states
-    assert "running" not in states and trials[-1].knobs not in [x.knobs for x in trials[:-1]]
+    found = lb.search(tmp_path / "t.csv", trials=2, budget=600, **options)
+    states = [trial.state for trial in found.trials]
+    assert len(states) >= 7 and "stopped" in states and not {"running", "failed"} & set(states)
+    assert found.trials[-1].knobs not in [x.knobs for x in found.trials[:-1]]
+    assert found.starting_loss()
+
+
+def test_starting_settings_that_were_cut_short_are_tried_again(tmp_path):
+    options = {"target": "spend", "journal": tmp_path / "journal", "budget": 600, **SLOW_START}
+    # The first report comes before the last of a trial's three stretches.
+    lb.search(spenders(), trials=1, report=lambda _: True, **options)
+    first, second = lb.search(spenders(), trials=1, **options).trials
+    assert (first.state, second.state, first.knobs) == ("stopped", "done", second.knobs)
 
 
 def test_another_file_is_not_taken_for_a_journal(tmp_path):

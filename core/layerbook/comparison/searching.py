@@ -5,6 +5,7 @@ A trial trains in stretches, each a job of its own, so only this process touches
 
 import json
 from collections.abc import Callable
+from contextlib import nullcontext
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +20,7 @@ from layerbook.comparison import pool as pools
 from layerbook.comparison.tuning import Attempt, Knobs, Search, starting_point
 from layerbook.data.dataset import Dataset
 from layerbook.design.experiment import Experiment
-from layerbook.design.variations import dropout_of, hidden_layers
+from layerbook.design.variations import hidden_layers
 from layerbook.errors import LayerbookError
 from layerbook.evaluation.standing import fingerprint
 from layerbook.jobs.fit import Fit
@@ -48,16 +49,12 @@ def search(
 ) -> Search:
     """It goes on from the trials of the same experiment and rows that `journal` holds."""
     start = starting_point(experiment, dataset)
-    if journal is None:
-        return _searched(
-            _study(start, dataset, None), start, dataset, budget, trials, cluster, report
-        )
     try:
-        with FileLock(f"{journal}.busy", blocking=False):
+        with FileLock(f"{journal}.busy", blocking=False) if journal else nullcontext():
             study = _study(start, dataset, journal)
             return _searched(study, start, dataset, budget, trials, cluster, report)
     except Timeout:
-        raise LayerbookError(f"Another search is using '{journal.name}'. Wait for it.") from None
+        raise LayerbookError(f"Another search is using '{journal}'. Wait for it.") from None
 
 
 def _study(start: Experiment, dataset: Dataset, journal: Path | None) -> optuna.Study:
@@ -98,8 +95,7 @@ def _searched(
     clock, left = pools.Clock(budget), np.inf if trials is None else trials
 
     def state() -> Search:
-        attempts = tuple(_attempt(x) for x in study.get_trials(False) if "knobs" in x.user_attrs)
-        return Search(start=start, trials=attempts, seconds=clock.seconds, budget=budget)
+        return Search(start=start, trials=_attempts(study), seconds=clock.seconds, budget=budget)
 
     def go_on(trial: Trial, stretch: int, checkpoint: Checkpoint | None) -> None:
         varied = Knobs(**trial.user_attrs["knobs"]).applied_to(start).but(training={"members": 1})
@@ -112,6 +108,7 @@ def _searched(
                 left -= 1
             for (trial, stretch), outcome in pool.ended():
                 if not isinstance(outcome, _Stretch):
+                    trial.set_user_attr("failed", True)
                     study.tell(trial, state=TrialState.FAIL)
                 elif outcome.checkpoint is None:
                     study.tell(trial, outcome.loss)
@@ -122,26 +119,22 @@ def _searched(
             if (report and report(state())) or clock.is_up():
                 break
         for trial, _ in pool.running.values():
-            trial.set_user_attr("stopped", True)
             study.tell(trial, state=TrialState.FAIL)
     return state()
 
 
 def _is_hopeless(trial: Trial, stretch: int, loss: float) -> bool:
+    """The starting settings, which have no parameters, are the measure of all others."""
     trial.report(loss, stretch)
-    return trial.should_prune()
+    return bool(trial.params) and trial.should_prune()
 
 
 def _asked(study: optuna.Study, start: Experiment) -> Trial:
-    """The starting settings are tried first, so that the best is never worse."""
+    """The starting settings go first, and again if cut short, so that the best is never worse."""
     network, training = start.network, start.training
     assert network
-    own = Knobs(
-        dropout=dropout_of(network),
-        learning_rate=training.learning_rate,
-        weight_decay=training.weight_decay,
-    )
-    tried = study.get_trials(False, [TrialState.RUNNING, TrialState.COMPLETE, TrialState.PRUNED])
+    own = Knobs.of(start)
+    tried = any(x.knobs == own and x.state != "stopped" for x in _attempts(study))
     trial, changes = study.ask(), dict[str, Any]()
     if tried:
         rate = own.learning_rate
@@ -157,11 +150,14 @@ def _asked(study: optuna.Study, start: Experiment) -> Trial:
     return trial
 
 
-def _attempt(trial: FrozenTrial) -> Attempt:
-    state = _STATES.get(trial.state, "stopped" if "stopped" in trial.user_attrs else "failed")
-    return Attempt.model_validate(
-        {"knobs": trial.user_attrs["knobs"], "state": state, "loss": trial.value}
-    )
+def _attempts(study: optuna.Study) -> tuple[Attempt, ...]:
+    def attempt(trial: FrozenTrial) -> Attempt:
+        state = _STATES.get(trial.state, "failed" if "failed" in trial.user_attrs else "stopped")
+        return Attempt.model_validate(
+            {"knobs": trial.user_attrs["knobs"], "state": state, "loss": trial.value}
+        )
+
+    return tuple(attempt(x) for x in study.get_trials(False) if "knobs" in x.user_attrs)
 
 
 def _train(

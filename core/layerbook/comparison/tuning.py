@@ -1,13 +1,13 @@
 """What a search has tried. It needs no Optuna, so a page can show it at once."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import pandas as pd
 
 from layerbook.data.dataset import Dataset
-from layerbook.design.analysis import analyze
+from layerbook.design.analysis import program_of
 from layerbook.design.experiment import Experiment
-from layerbook.design.variations import deepened, widened, with_dropout_rate
+from layerbook.design.variations import deepened, dropout_of, widened, with_dropout_rate
 from layerbook.errors import LayerbookError
 from layerbook.jobs.recipe import with_recipe
 from layerbook.values import Value
@@ -23,6 +23,16 @@ class Knobs(Value):
     dropout: float
     learning_rate: float
     weight_decay: float
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> Self:
+        assert experiment.network
+        training = experiment.training
+        return cls(
+            dropout=dropout_of(experiment.network),
+            learning_rate=training.learning_rate,
+            weight_decay=training.weight_decay,
+        )
 
     def applied_to(self, experiment: Experiment) -> Experiment:
         assert experiment.network
@@ -43,9 +53,12 @@ class Attempt(Value):
 class Search(Value):
     start: Experiment
     trials: tuple[Attempt, ...]
-    """The first has the starting settings."""
     seconds: float
     budget: float
+
+    def starting_loss(self) -> float | None:
+        own = Knobs.of(self.start)
+        return next((x.loss for x in self.trials if x.knobs == own and x.state == "done"), None)
 
     def best_trial(self) -> Attempt | None:
         done = (x for x in self.trials if x.state == "done")
@@ -69,5 +82,5 @@ def starting_point(experiment: Experiment, dataset: Dataset) -> Experiment:
         raise LayerbookError("A search varies one network. Choose that network first.")
     start = (experiment if experiment.network else with_recipe(experiment, dataset)).but(layout={})
     assert start.network
-    analyze(start.network, dataset.encoding.signature()).program()
+    program_of(start.network, dataset.encoding.signature())
     return start

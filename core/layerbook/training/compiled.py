@@ -1,7 +1,8 @@
 """Compiling ahead of the first call, once for each function and set of shapes."""
 
 from collections.abc import Callable, Hashable
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from threading import Lock
 from typing import Any
 
 import jax
@@ -14,19 +15,26 @@ def compiled(
 ) -> Any:
     """`function(static, *arguments)`, ready for any arguments of these shapes and types."""
     leaves, structure = jax.tree.flatten(arguments)
-    return _compile(function, static, device, structure, tuple((x.shape, x.dtype) for x in leaves))
+    shapes = tuple((x.shape, x.dtype) for x in leaves)
+    lock, program = _compiler(function, static, device, structure, shapes)
+    with lock:  # a second job with these shapes waits for the first one's
+        return program()
 
 
 @lru_cache(maxsize=48)
-def _compile(
+def _compiler(
     function: Callable[..., Any],
     static: Hashable,
     device: Device,
     structure: Any,
     leaves: tuple[tuple[tuple[int, ...], Any], ...],
-) -> Any:
-    place = jax.sharding.SingleDeviceSharding(device)
-    shapes = [jax.ShapeDtypeStruct(shape, dtype, sharding=place) for shape, dtype in leaves]
-    # A GPU would otherwise multiply with ten bits of precision.
-    with jax.default_matmul_precision("float32"):
-        return jax.jit(partial(function, static)).lower(*structure.unflatten(shapes)).compile()
+) -> tuple[Lock, Callable[[], Any]]:
+    @cache
+    def program() -> Any:
+        place = jax.sharding.SingleDeviceSharding(device)
+        shapes = [jax.ShapeDtypeStruct(shape, dtype, sharding=place) for shape, dtype in leaves]
+        # A GPU would otherwise multiply with ten bits of precision.
+        with jax.default_matmul_precision("float32"):
+            return jax.jit(partial(function, static)).lower(*structure.unflatten(shapes)).compile()
+
+    return Lock(), program

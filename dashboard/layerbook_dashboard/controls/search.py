@@ -62,10 +62,11 @@ def _outcome(found: lb.Search, *, editing: bool) -> None:
     if (best := found.best_trial()) is None:
         st.info("No trial has finished. Search on, or raise the budget.")
         return
-    first = next(trial for trial in found.trials if trial.loss is not None)
+    first = found.starting_loss()
+    against = "" if first is None else f", against {figure(first)} for the starting settings"
     st.markdown(
         f"The best of {counted(len(found.trials), 'trial')} has a validation loss of "
-        f"**{figure(best.loss)}**, against {figure(first.loss)} for the starting settings. "
+        f"**{figure(best.loss)}**{against}. "
         "The best of many is partly luck, so trust its test score."
     )
     show_chart(lb.figures.trials(found), "trials")
