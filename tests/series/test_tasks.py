@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import layerbook as lb
+from layerbook.data.series.stretches import held_stretches
 from layerbook.design.gallery import gallery
 from layerbook.design.remedies import with_dropout
 from layerbook.evaluation.evaluation import ONE_STEP
@@ -288,8 +289,22 @@ def test_auto_chooses_on_validation_alone_and_its_choice_can_be_repeated():
         len(trials) == 6 and chosen.validation_loss <= min(x.validation_loss for x in trials) / 0.98
     )
     assert result.summary.refitted and same_weights(result, blind)
-    assert result.summary.metrics["validation"]["loss"] == pytest.approx(chosen.validation_loss)
+    assert trials == tuple(
+        x.but(seconds=own.seconds) for x, own in zip(blind.summary.trials, trials, strict=True)
+    )
     assert same_weights(result, lb.train(result.experiment, result.evaluation.dataset))
+
+
+@pytest.mark.parametrize("task", ["sensor", "feedback"])
+def test_a_short_series_is_also_judged_on_stretches_that_were_not_learned(task):
+    dataset = in_time(plant(), task=task)
+    train, validation, test = (part.member for part in dataset.parts.values())
+    stretches = held_stretches(dataset)
+    assert np.array_equal(sum(x.held.member for x in stretches), train)
+    for learned, held in stretches:
+        assert np.array_equal(learned.context, (train | validation) & ~held.member)
+        assert not (held.context & test).any()
+    assert not held_stretches(in_time(plant(5_000), task=task))
 
 
 def test_auto_keeps_its_first_trial_whatever_the_budget_and_stops_when_asked():

@@ -1,17 +1,20 @@
-"""Choosing a series' network on its validation rows.
+"""Choosing a series' network on its validation rows, and a short one's by cross-validation.
 
 Every candidate gets a short training, and the better ones ever longer ones, each from the start.
 The work of a trial is fixed beforehand, so the time budget decides only which trials are made,
 and the chosen one is an ordinary experiment that can be repeated.
 """
 
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from math import ceil, prod
+from threading import Event
 from time import perf_counter
 
 import numpy as np
 
 from layerbook.data.dataset import Dataset
+from layerbook.data.series.stretches import STRETCHES, held_stretches
 from layerbook.data.windows import examples, planned
 from layerbook.design.analysis import analyze
 from layerbook.design.experiment import Experiment
@@ -23,7 +26,7 @@ from layerbook.jobs.fit import REFIT_EPOCHS, Fit
 from layerbook.jobs.result import Result, Seconds, Trial
 from layerbook.program.program import Program
 from layerbook.training.progress import Checkpoint, Progress, Report
-from layerbook.training.trainer import Outcome
+from layerbook.training.trainer import CHUNK_SECONDS, Outcome
 
 FIRST_WORK, GROWTH = 1.0, 2.5
 """A trial's work is in rough seconds of two cores, and grows from round to round."""
@@ -45,10 +48,7 @@ class _Tried:
     fit: Fit
     outcome: Outcome
     loss: float
-
-    @property
-    def seconds(self) -> float:
-        return self.outcome.checkpoint.progress.seconds
+    seconds: float
 
 
 class Auto:
@@ -60,6 +60,7 @@ class Auto:
             )
         self.experiment, self.dataset = experiment, dataset
         self.candidates = candidates(dataset.parts["train"])
+        self.stretches = held_stretches(dataset)
         self.budget = experiment.training.budget or USUAL_BUDGET
 
     def compile_scoring(self) -> None:
@@ -105,11 +106,26 @@ class Auto:
             self._stopped = bool(self._report and self._report(replace(progress, stage=stage)))
             return self._stopped or (bool(self._tried) and perf_counter() > self._deadline)
 
-        fit = self._fit(candidate, level)
-        outcome = fit.trainer.run(report)
-        if outcome.ending == "stopped" and self._tried:
+        fit, is_over, started = self._fit(candidate, level), Event(), perf_counter()
+        with ThreadPoolExecutor(STRETCHES) as threads:
+            others = [
+                threads.submit(fit.loss_without, stretch, lambda _: is_over.is_set())
+                for stretch in self.stretches
+            ]
+            try:
+                outcome = fit.trainer.run(report)
+                is_cut = outcome.ending == "stopped"
+                while not is_cut and wait(others, CHUNK_SECONDS).not_done:
+                    is_cut = report(outcome.checkpoint.progress)
+            finally:
+                is_over.set()
+        if is_cut and self._tried:
             return None
-        self._tried.append(_Tried(candidate, level, fit, outcome, fit.validation_loss(outcome)))
+        seconds = perf_counter() - started
+        losses = [fit.validation_loss(outcome), *(other.result() for other in others)]
+        steps = [len(self.dataset.parts["validation"]), *(len(x.held) for x in self.stretches)]
+        loss = float(np.average(losses, weights=steps))
+        self._tried.append(_Tried(candidate, level, fit, outcome, loss, seconds))
         return self._tried[-1]
 
     def _fit(self, candidate: Candidate, level: float) -> Fit:
@@ -155,9 +171,10 @@ class Auto:
             + sum(x.seconds for x in self._tried if x is not best),
         )
         kinds = len({tried.candidate.title for tried in self._tried})
+        also = " and on held-out stretches of the training rows" * bool(self.stretches)
         note = (
-            f"The automatic choice is '{best.candidate.title}': the best on the validation rows in "
-            f"{counted(len(trials), 'trial')} of {counted(kinds, 'network')}."
+            f"The automatic choice is '{best.candidate.title}': the best on the validation rows"
+            f"{also} in {counted(len(trials), 'trial')} of {counted(kinds, 'network')}."
         )
         notes = (*result.summary.notes, note)
         return replace(

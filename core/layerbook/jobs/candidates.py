@@ -8,13 +8,13 @@ import numpy as np
 
 from layerbook.data.dataset import Part
 from layerbook.data.series.part import SeriesPart
+from layerbook.data.series.stretches import FEW_STEPS
 from layerbook.design.gallery import gallery
 from layerbook.design.gallery.series import LAGS, arx_plus_network, dilated_blocks, linear_arx
 from layerbook.design.layers import Dense, InverseNorm
 from layerbook.design.network import Network
 
 USUAL_BUDGET = 30
-FEW_STEPS = 3_000
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 from layerbook.data.dataset import Dataset, Part
 from layerbook.data.examples import Examples
 from layerbook.data.series.part import SeriesPart
+from layerbook.data.series.stretches import HeldStretch
 from layerbook.data.windows import examples, planned, to_solve, watched
 from layerbook.design.analysis import program_of
 from layerbook.design.experiment import Experiment
@@ -112,7 +113,22 @@ class Fit:
     def validation_loss(self, outcome: Outcome) -> float:
         """As the model will be used, where the curves only come close to that."""
         assert self.validation
-        loss = self._loss(self.validation, self._model(outcome).outputs_for(self.validation))
+        return self._held_out_loss(outcome, self.validation)
+
+    def loss_without(self, stretch: HeldStretch, report: Report) -> float:
+        """Trains anew without the stretch, in the same compiled loop, and is scored on it."""
+        training = self.experiment.training.but(keep_best=False, patience=None)
+        learned = examples(stretch.learned, self.program, training)
+        if not len(learned):
+            return np.inf
+        to_start = partial(to_solve, [stretch.learned], self.program, training)
+        start = start_of(self.program, self.experiment.seed, to_start)
+        lesson = self._lessons[0]._replace(start=start, rows=np.arange(len(learned)))
+        outcome = self._trainer(training, learned, [lesson]).run(report)
+        return self._held_out_loss(outcome, stretch.held)
+
+    def _held_out_loss(self, outcome: Outcome, part: Part) -> float:
+        loss = self._loss(part, self._model(outcome).outputs_for(part))
         return loss if np.isfinite(loss) else np.inf
 
     def finished(self, outcome: Outcome, report: Report | None, *, refit: bool = True) -> Result:
