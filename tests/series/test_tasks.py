@@ -279,6 +279,18 @@ def test_a_refit_learns_the_validation_rows_but_is_scored_from_before():
     )
 
 
+def test_a_scored_file_leaves_out_the_warm_up_of_every_recording():
+    frame = runs().drop(columns="kind")
+    model = trained(
+        in_time(frame, task="feedback", recording="run", warmup=12), "arx", epochs=1
+    ).model
+    scored = lb.score(model, shuffled := frame.sample(frac=1, random_state=0))
+    later = frame.groupby("run").cumcount() >= 12
+    assert scored.scored_rows == later.sum() == len(shuffled) - 8 * 12
+    expected = rmse(model.predict(frame).prediction[later], frame.y[later])
+    assert scored.scores["rmse"] == pytest.approx(expected)
+
+
 def test_auto_chooses_on_validation_alone_and_its_choice_can_be_repeated():
     frame = plant()
     spoiled = frame.assign(y=frame.y.mask(frame.index >= 510, -frame.y))

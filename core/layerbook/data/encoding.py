@@ -101,6 +101,18 @@ class Encoding(Value):
     def target_names(self) -> list[str]:
         return [target.name for target in self.targets]
 
+    def output_number(self, name: object) -> int:
+        """The place of a class, or of a target that is a number."""
+        names = list(self.classes) or self.target_names
+        if str(name) not in names:
+            raise unknown("class" if self.classes else "target", str(name), names)
+        return names.index(str(name))
+
+    def class_number(self, label: object) -> int:
+        if not self.classes:
+            raise LayerbookError("That is for classes, and this model predicts numbers.")
+        return self.output_number(label)
+
     def feature_names(self) -> list[str]:
         return [name for encoder in self.inputs for name in encoder.feature_names()]
 

@@ -100,3 +100,8 @@ def readable_names(given: Iterable[object]) -> list[str]:
             candidate = f"{stem}_{copy}"
         names[candidate] = None
     return list(names)
+
+
+def evenly_spread(count: int, most: int) -> Rows:
+    """At most `most` of `count` places, with the first and the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)

@@ -41,5 +41,11 @@ class Series(Value):
     def per_step(self) -> bool:
         return self.task in ("sensor", "feedback")
 
+    def repeated_steps(self, *, seasonal: bool) -> tuple[int, ...]:
+        """For each step ahead, the place in the look-back that a naive forecast repeats."""
+        assert self.lookback and self.season
+        period = self.season if seasonal else 1
+        return tuple(self.lookback - period + step % period for step in range(self.horizon))
+
     def columns(self) -> list[str]:
         return [name for name in (self.time, self.recording, *self.known_ahead) if name]

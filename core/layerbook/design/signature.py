@@ -97,8 +97,7 @@ class Frame:
         past = add(fixed.Pick(steps=tuple(range(now))), window)
         targets = self._embedded(past, features, features + self.signature.targets)
         if series.reference != "mean":
-            period = series.season if series.reference == "last_season" else 1
-            repeated = tuple(now - period + step % period for step in range(series.horizon))
+            repeated = series.repeated_steps(seasonal=series.reference == "last_season")
             self._reference = add(fixed.Pick(steps=repeated), targets)
             last = add(fixed.Pick(steps=(now - 1,) * now), targets)
             targets = add(fixed.Subtract(), targets, last)

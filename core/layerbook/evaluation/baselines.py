@@ -8,7 +8,7 @@ from layerbook.data.dataset import Part
 from layerbook.data.encoding import Encoding, Floats
 from layerbook.data.series.part import SeriesPart
 from layerbook.data.windows import planned, to_solve
-from layerbook.design.analysis import analyze
+from layerbook.design.analysis import program_of
 from layerbook.design.baselines import BaselineName
 from layerbook.design.gallery import ready_network
 from layerbook.design.gallery.series import LAGS, linear_arx
@@ -86,9 +86,8 @@ def _constant(encoding: Encoding, answer: Doubles) -> tuple[Program, Weights]:
 def _naive(encoding: Encoding, *, seasonal: bool) -> Program:
     builder, signature = _started(encoding), encoding.signature()
     series, first = signature.forecast, signature.features
-    assert series and series.lookback and series.season
-    period = series.season if seasonal else 1
-    steps = tuple(series.lookback - period + step % period for step in range(series.horizon))
+    assert series
+    steps = series.repeated_steps(seasonal=seasonal)
     targets = builder.add(fixed.Slice(start=first, stop=first + signature.targets), INPUT)
     return builder.program(builder.add(fixed.Pick(steps=steps), targets))
 
@@ -107,7 +106,7 @@ def _least_squares(training: list[Part], beside: Program | None) -> tuple[Progra
         room = int((first.spans.stop - first.spans.begin).max()) // 2
         lags = min(lags, room, MOST_TERMS // first.track.signals.shape[1])
         network = Network.of(linear_arx(max(lags, 1)))
-    program = analyze(network, first.encoding.signature()).program()
+    program = program_of(network, first.encoding.signature())
     train = to_solve(training, program, planned(Training(), program, first))
     return program, start_of(program, 0, lambda: train).weights
 

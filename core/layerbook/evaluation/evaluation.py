@@ -11,7 +11,7 @@ from layerbook.data.series.part import SeriesPart
 from layerbook.data.split import PartName
 from layerbook.data.table import Rows
 from layerbook.design.baselines import suitable_baselines
-from layerbook.errors import LayerbookError, unknown
+from layerbook.errors import LayerbookError
 from layerbook.evaluation import baselines
 from layerbook.evaluation.scores import Scores, class_scores, number_scores
 from layerbook.evaluation.thresholds import sweep
@@ -108,9 +108,7 @@ class Evaluation:
         return self.model.encoding.classes[::-1][np.where(shares, shares, 1)[::-1].argmin()]
 
     def class_number(self, label: object) -> int:
-        if str(label) not in self.model.encoding.classes:
-            raise unknown("class", str(label), self.model.encoding.classes)
-        return self.model.encoding.classes.index(str(label))
+        return self.model.encoding.class_number(label)
 
     def sweep(self, part: PartName, label: str) -> pd.DataFrame:
         """Recall, false alarms and precision for one class against the rest, by threshold."""
@@ -182,6 +180,13 @@ def _fits(part: Part) -> bool:
 
 
 def part_scores(part: Part, answers: Doubles, predicted: Rows | None = None) -> Scores:
+    return scores_like(part, part.truth, answers, predicted)
+
+
+def scores_like(
+    part: Part, truth: Rows | Doubles, answers: Doubles, predicted: Rows | None = None
+) -> Scores:
+    """Those that suit the part's task."""
     if part.encoding.classes:
-        return class_scores(part.truth.astype(np.intp), answers, predicted)
-    return number_scores(part.truth.astype(np.float64), answers, with_fit=_fits(part))
+        return class_scores(truth.astype(np.intp), answers, predicted)
+    return number_scores(truth.astype(np.float64), answers, with_fit=_fits(part))

@@ -13,14 +13,11 @@ from typing import Literal, Self
 import numpy as np
 
 from layerbook.data.dataset import Dataset, Part
-from layerbook.data.series.part import SeriesPart
-from layerbook.evaluation.evaluation import Evaluation
+from layerbook.evaluation.evaluation import Evaluation, scores_like
 from layerbook.evaluation.scores import (
     Scores,
     accuracy_interval,
-    class_scores,
     log_losses,
-    number_scores,
 )
 from layerbook.program.encoding import Doubles
 from layerbook.values import Value
@@ -57,22 +54,18 @@ class HeldOut(Value):
         means: dict[Metric, np.ndarray]
         if parts[0].encoding.classes:
             labels = truth.astype(np.intp)
-            scores = class_scores(labels, answers)
             means = {
                 "log_loss": means_without_each(log_losses(labels, answers)),
                 "accuracy": means_without_each(answers.argmax(axis=1) == labels),
             }
         else:
-            scores = number_scores(
-                truth.astype(np.float64), answers, with_fit=isinstance(parts[0], SeriesPart)
-            )
             means = {
                 "rmse": np.sqrt(means_without_each((answers - truth) ** 2)),
                 "mae": means_without_each(np.abs(answers - truth)),
             }
         is_sound = all(np.isfinite(x).all() for x in means.values())
         left_out = {name: tuple(x.mean(axis=0).tolist()) for name, x in means.items() if is_sound}
-        return cls(rows=len(truth), scores=scores, left_out=left_out)
+        return cls(rows=len(truth), scores=scores_like(parts[0], truth, answers), left_out=left_out)
 
     def interval(self, metric: Metric) -> Interval | None:
         """95%."""

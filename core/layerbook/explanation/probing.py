@@ -8,7 +8,6 @@ import numpy as np
 from layerbook.data.dataset import Part
 from layerbook.data.encoding import Floats
 from layerbook.data.series.part import SeriesPart
-from layerbook.errors import unknown
 from layerbook.model.model import Model
 from layerbook.program.encoding import Doubles
 
@@ -29,12 +28,9 @@ def affordable(model: Model, shape: tuple[int, ...]) -> int:
 def watched_output(model: Model, name: object | None) -> int:
     """The place of a class or a target. By default, the threshold's class or else the last."""
     encoding, threshold = model.encoding, model.decision.threshold
-    names = list(encoding.classes) or encoding.target_names
-    if name is None:
-        return threshold.place if threshold else (len(names) - 1) * bool(encoding.classes)
-    if str(name) not in names:
-        raise unknown("class" if encoding.classes else "target", str(name), names)
-    return names.index(str(name))
+    if name is not None:
+        return encoding.output_number(name)
+    return threshold.place if threshold else max(len(encoding.classes) - 1, 0)
 
 
 def answers(model: Model, features: Floats) -> Doubles:

@@ -16,6 +16,7 @@ from layerbook.explanation.probing import watched_output
 from layerbook.explanation.reasons import shapley, value_text
 from layerbook.model.model import Model
 from layerbook.model.scored import with_predictions
+from layerbook.model.series import warm_up_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ def score(
     whole = with_predictions(table, answers)
     if sort:
         whole = whole.iloc[np.argsort(-values[:, place], kind="stable")]
-    return Scored(whole, list(answers.columns), *_against_truth(model, table, values))
+    return Scored(whole, list(answers.columns), *_against_truth(model, table, values, by_position))
 
 
 def _in_words(
@@ -74,10 +75,11 @@ def _in_words(
     """For a class, what speaks most for it. For a number, what moves it most either way."""
     names, is_class = list(model.encoding.places()), bool(model.encoding.classes)
     weights = shares if is_class else np.abs(shares)
+    least = 1e-6 * weights.max()
     for rank, inputs in enumerate(np.argsort(-weights, axis=1, kind="stable").T[:count], 1):
         texts = np.full(len(shares), "", object)
         for place in np.unique(inputs):
-            rows = np.flatnonzero((inputs == place) & (weights[:, place] > 1e-6 * weights.max()))
+            rows = np.flatnonzero((inputs == place) & (weights[:, place] > least))
             own = zip(columns[names[place]].values.iloc[rows], shares[rows, place], strict=True)
             texts[rows] = [
                 f"{names[place]}: {value_text(value)} ({share:{'+.0%' if is_class else '+.3g'}})"
@@ -86,7 +88,9 @@ def _in_words(
         yield f"reason_{rank}", texts
 
 
-def _against_truth(model: Model, table: Table, values: np.ndarray) -> tuple[Scores | None, int]:
+def _against_truth(
+    model: Model, table: Table, values: np.ndarray, by_position: bool
+) -> tuple[Scores | None, int]:
     """A true class that the model does not know counts as a mistake."""
     encoding = model.encoding
     found = matched(table, list(encoding.targets), None)
@@ -100,8 +104,8 @@ def _against_truth(model: Model, table: Table, values: np.ndarray) -> tuple[Scor
     except LayerbookError:
         return None, 0  # the predictions do not depend on that column
     known = np.all([x.values.notna() for x in columns.values()], axis=0) & ~np.isnan(values).any(1)
-    if model.program.fed_back and encoding.series:
-        known[: encoding.series.warmup or 0] = False
+    if model.program.per_step:
+        known &= ~warm_up_rows(model, table, by_position)
     if not known.any():
         return None, 0
     truth, values = encoding.truth(columns)[known], values[known]

@@ -16,7 +16,7 @@ import numpy as np
 from layerbook.data.dataset import Dataset
 from layerbook.data.series.stretches import STRETCHES, held_stretches
 from layerbook.data.windows import examples, planned
-from layerbook.design.analysis import analyze
+from layerbook.design.analysis import program_of
 from layerbook.design.experiment import Experiment
 from layerbook.design.training import Training
 from layerbook.errors import LayerbookError, counted
@@ -133,7 +133,7 @@ class Auto:
         training = Training().but(**candidate.settings | own | {"refit": True, "budget": None})
         if training.epochs is None:
             train = self.dataset.parts["train"]
-            program = analyze(candidate.network, train.encoding.signature()).program()
+            program = program_of(candidate.network, train.encoding.signature())
             plan = planned(training, program, train)
             learned = examples(train, program, plan)
             assert plan.batch_size

@@ -5,7 +5,7 @@ from math import log2, sqrt
 import numpy as np
 
 from layerbook.data.dataset import Dataset
-from layerbook.design.analysis import analyze
+from layerbook.design.analysis import program_of
 from layerbook.design.experiment import Experiment
 from layerbook.design.layers import Dense, Dropout, NumberEmbedding
 from layerbook.design.network import Network
@@ -31,7 +31,7 @@ def with_recipe(experiment: Experiment, dataset: Dataset) -> Experiment:
     epochs = min(40 if signature.task == "classification" else 80, 4_000 / sqrt(rows))
     epochs = max(epochs, 150 * batch_size / rows)  # a tiny table still needs its updates
     seconds = own.budget * 0.8 if own.budget else USUAL_SECONDS * max(sqrt(rows / 25_000), 1)
-    work = _work(analyze(network, signature).program(), batch_size) * rows / batch_size
+    work = _work(program_of(network, signature), batch_size) * rows / batch_size
     affordable = seconds * OPERATIONS_A_SECOND / work  # epochs, of all members together
     members = int(np.clip(round(affordable / epochs / 2) * 2, FEWEST_MEMBERS, MOST_MEMBERS))
     # A wide table takes longer than usual, unless a budget is set.

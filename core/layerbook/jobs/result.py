@@ -9,6 +9,7 @@ import numpy as np
 from layerbook.data.dataset import Part
 from layerbook.data.encoding import Floats
 from layerbook.data.split import PartName
+from layerbook.data.table import evenly_spread
 from layerbook.design.data import Task
 from layerbook.design.experiment import Experiment
 from layerbook.evaluation.evaluation import Evaluation
@@ -150,9 +151,7 @@ class Result:
     ) -> Self:
         """The model is given the record of how it came about."""
         epochs = checkpoint.progress.history.epochs.astype(np.float64)
-        shown = np.unique(
-            np.linspace(0, len(epochs) - 1, min(len(epochs), MOST_CURVE_POINTS)).astype(int)
-        )
+        shown = evenly_spread(len(epochs), MOST_CURVE_POINTS)
         curve = np.column_stack([shown + 1, epochs[shown]])
         # A refit that was stopped, or never begun, is not repeated.
         repeated = experiment.but(layout={}, training={"budget": None, "refit": summary.refitted})

@@ -16,7 +16,7 @@ from layerbook.data.reading.strays import TOO_MANY_FIELDS
 from layerbook.data.series.part import SeriesPart
 from layerbook.data.table import Table
 from layerbook.design.baselines import BASELINES, BaselineName
-from layerbook.errors import LayerbookError, unknown
+from layerbook.errors import LayerbookError
 from layerbook.files import read_file, write_atomically
 from layerbook.model import series
 from layerbook.model.decision import Decision, Margins, Threshold
@@ -73,9 +73,7 @@ class Model:
 
     def with_threshold(self, label: object, probability: float | None) -> Self:
         """Predict `label` from this probability on. None goes back to the likeliest class."""
-        if str(label) not in self.encoding.classes:
-            raise unknown("class", str(label), self.encoding.classes)
-        place = self.encoding.classes.index(str(label))
+        place = self.encoding.class_number(label)
         with explained():
             chosen = (
                 None if probability is None else Threshold(place=place, probability=probability)

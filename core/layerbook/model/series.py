@@ -12,7 +12,7 @@ from layerbook.data.encoding import Encoding, Floats
 from layerbook.data.series.part import SeriesPart, ranges
 from layerbook.data.series.timeline import Stamps, laid_out
 from layerbook.data.series.track import Track, by_step, measured
-from layerbook.data.table import Rows, Table, readable_names
+from layerbook.data.table import Mask, Rows, Table, readable_names
 from layerbook.errors import LayerbookError, counted, quoted
 from layerbook.model.flags import WARNING, unlike_training
 
@@ -64,6 +64,14 @@ def predictions(model: Model, table: Table, by_position: bool) -> tuple[pd.DataF
         causes.append((f"only its recording's last {series.lookback} steps are read", is_cut[rows]))
     answers = model.named(model.answers(outputs)).reindex(rows).reset_index(drop=True)
     return answers, unlike_training(model.encoding, columns, *causes)
+
+
+def warm_up_rows(model: Model, table: Table, by_position: bool) -> Mask:
+    """Those at the start of each recording, and after each long gap, which are not scored."""
+    assert model.encoding.series
+    timeline = _track(model.encoding, table, by_position)[1].timeline
+    steps = timeline.step_of_row
+    return np.asarray(steps - timeline.first_steps[steps] < (model.encoding.series.warmup or 0))
 
 
 def forecast(model: Model, table: Table, by_position: bool) -> pd.DataFrame:

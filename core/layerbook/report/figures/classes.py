@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from layerbook.data.split import PartName
+from layerbook.data.table import evenly_spread
 from layerbook.evaluation import breakdown
 from layerbook.evaluation.evaluation import Evaluation
 from layerbook.evaluation.thresholds import area_under_roc, average_precision
@@ -50,7 +50,7 @@ def calibration(evaluation: Evaluation, part: PartName, label: str) -> Figure:
 
 
 def thinned(swept: pd.DataFrame) -> pd.DataFrame:
-    return swept.iloc[np.unique(np.linspace(0, len(swept) - 1, MOST_POINTS).astype(int))]
+    return swept.iloc[evenly_spread(len(swept), MOST_POINTS)]
 
 
 def _curve(

@@ -9,6 +9,7 @@ import pandas as pd
 from layerbook.comparison.board import Board
 from layerbook.comparison.tuning import Search
 from layerbook.data.split import PART_WORDS, PartName
+from layerbook.data.table import evenly_spread
 from layerbook.evaluation.evaluation import Evaluation
 from layerbook.evaluation.thresholds import area_under_roc, average_precision
 from layerbook.report.figures.classes import AXIS_WORDS, SHARE, thinned
@@ -92,7 +93,7 @@ def overlaid_curves(board: Board, histories: Mapping[str, History]) -> Figure:
     traces = []
     for name, history in histories.items():
         if count := len(history.epochs):
-            shown = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS)).astype(int))
+            shown = evenly_spread(count, MOST_POINTS)
             traces.append(_line(board, name, name, shown + 1, history.epochs[shown, 3]))
     classifies = "accuracy" in board.metrics
     return figure(

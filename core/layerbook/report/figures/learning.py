@@ -8,6 +8,7 @@ import pandas as pd
 from plotly.colors import hex_to_rgb
 
 from layerbook.data.dataset import Part
+from layerbook.data.table import evenly_spread
 from layerbook.errors import LayerbookError
 from layerbook.explanation.dependence import Plane, hidden_layers
 from layerbook.model.model import Model
@@ -143,7 +144,7 @@ def _mosaic(units: np.ndarray) -> np.ndarray:
 
 def _curves(history: History, until: float) -> list[dict[str, Any]]:
     count = int(until)
-    shown = np.unique(np.linspace(0, count - 1, min(count, MOST_CURVE_POINTS)).astype(int))
+    shown = evenly_spread(count, MOST_CURVE_POINTS)
     # In grey, since the colours here stand for classes.
     lines = {"training": (0, "solid"), "validation": (2, "dot")}
     return [

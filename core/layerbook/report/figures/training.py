@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from layerbook.data.split import PART_WORDS
+from layerbook.data.table import evenly_spread
 from layerbook.report.figures.style import GREY, PART_COLOURS, Figure, figure
 from layerbook.training.progress import History
 
@@ -14,7 +15,7 @@ MOST_POINTS = 1_000
 def curves(history: History, *, log: bool = False, kept: int | None = None) -> Figure:
     """Loss beside accuracy or RMSE. A line marks the `kept` epoch."""
     count = len(history.epochs)
-    shown = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS)).astype(int))
+    shown = evenly_spread(count, MOST_POINTS)
     traces: list[dict[str, Any]] = []
     for panel, suffix in enumerate(["", "2"]):
         lines = {
