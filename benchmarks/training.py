@@ -1,187 +1,176 @@
-"""Three small and three larger jobs beside eager PyTorch, in alternation.
+"""Training and prediction beside PyTorch, Keras and scikit-learn, in alternation.
 
-Both sides get the same rows, network, batches, epochs and float32, and start from fresh weights.
-Layerbook's time covers the analysis, the set-up, progress reports and scoring after each epoch.
-PyTorch scores only where the job has validation rows. Needs PyTorch: `pip install torch`.
+Every side gets the same examples, network, batches, steps and float32, and a process of its own.
+Install the peers with `uv sync --group peers`.
 """
 
 import argparse
 import os
+import pickle
 import platform
+import subprocess
+import sys
 import tempfile
-from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from importlib import import_module
+from importlib.metadata import version
+from multiprocessing import get_context
+from pathlib import Path
 from statistics import median
 from time import perf_counter, sleep
 
 import numpy as np
-import pandas as pd
-import torch
-from torch import nn
 
-import layerbook as lb
-from layerbook.data.windows import examples
-from layerbook.jobs.fit import Fit
+from sides.job import DENSE, Job
 
+JOBS = ["gearbox", "iris-mlp", "iris-conv", "engine", "large MLP", "LSTM"]
+EXAMPLES = ["gearbox", "iris-mlp", "iris-conv", "eleven-points", "xor", "spirals", "engine-torque"]
+PEERS = {"torch": "PyTorch", "keras": "Keras", "sklearn": "scikit-learn"}
+PREDICTED_ROWS, KERAS_BATCHES = 1_000_000, (1_024, 4_096, 16_384, 65_536)
+PAUSE = 0.3
+"""Seconds, for the last side's idle threads to stop spinning."""
 
-class Turn(nn.Module):
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return x.transpose(1, 2)
-
-
-class TwoBranches(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.branches = nn.ModuleList(
-            nn.Sequential(
-                *(Turn(), nn.ZeroPad1d((size - 1, 0)), nn.Conv1d(4, filters, size)),
-                *(nn.LeakyReLU(0.3), Turn(), nn.LayerNorm(filters)),
-            )
-            for size, filters in ((3, 32), (7, 16))
-        )
-        self.output = nn.Linear(48, 1)
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return self.output(torch.cat([branch(x) for branch in self.branches], dim=-1))
+_predictors = {}
 
 
-class Recurrent(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.cell, self.output = nn.LSTM(4, 32, batch_first=True), nn.Linear(32, 1)
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return self.output(self.cell(x)[0])
-
-
-TORCH_NETWORKS: dict[str, Callable[[], nn.Module]] = {
-    "gearbox": lambda: nn.Sequential(
-        nn.Linear(22, 50), nn.BatchNorm1d(50), nn.ReLU(), nn.Linear(50, 2)
-    ),
-    "iris-mlp": lambda: nn.Sequential(
-        nn.Linear(4, 10), nn.ReLU(), nn.Linear(10, 10), nn.ReLU(), nn.Linear(10, 3)
-    ),
-    "iris-conv": lambda: nn.Sequential(
-        *(
-            nn.Unflatten(1, (1, 4)),
-            nn.Conv1d(1, 64, 2),
-            nn.ReLU(),
-            Turn(),
-            nn.Linear(64, 16),
-            nn.ReLU(),
-        ),
-        *(Turn(), nn.MaxPool1d(2), nn.Flatten(), nn.Linear(16, 3)),
-    ),
-    "engine": TwoBranches,
-    "large MLP": lambda: nn.Sequential(
-        nn.Linear(50, 256), nn.ReLU(), nn.Linear(256, 256), nn.ReLU(), nn.Linear(256, 5)
-    ),
-    "LSTM": Recurrent,
-}
+def set_up(side: str, name: str) -> list[object]:
+    """Runs in the side's process, as do `trained` and `predicted`."""
+    module = import_module(f"sides.with_{side}")
+    if side == "layerbook":
+        module.set_up(name)
+    return module.VARIANTS
 
 
-def job(name: str) -> tuple[lb.Experiment, lb.Dataset]:
-    plain = {"optimizer": "adam", "schedule": "constant", "learning_rate": 0.001}
-    if name == "large MLP":
-        random = np.random.default_rng(0)
-        frame = pd.DataFrame(random.normal(size=(110_000, 50))).add_prefix("x")
-        frame["y"] = np.sin(frame.to_numpy() @ random.normal(0, 0.15, (50, 5))).argmax(axis=1)
-        data = lb.Data(source="simulated", targets=["y"], split={"validation": 1 / 11, "test": 0})
-        layers = [lb.Dense(units=256, activation="relu")] * 2 + [lb.Dense()]
-        training = plain | {"batch_size": 256, "epochs": 3}
-        return lb.Experiment(data=data, network=layers, training=training), lb.prepare(data, frame)
-    experiment = lb.example("engine-torque" if name in ("engine", "LSTM") else name)
-    if experiment.data.series:
-        windows = plain | {"window": 128, "stride": 128, "batch_size": 32}
-        network, epochs = ("lstm", 20) if name == "LSTM" else ("two-branch", 100)
-        experiment = experiment.but(network=network, training=windows | {"epochs": epochs})
-    return experiment, lb.prepare(experiment.data)
-
-
-def with_layerbook(experiment: lb.Experiment, dataset: lb.Dataset) -> float:
-    outcome = Fit(experiment, dataset).trainer.run(report=lambda progress: False)
-    return float(outcome.checkpoint.progress.history.epochs[-1, 0])
-
-
-def tensors(experiment: lb.Experiment, dataset: lb.Dataset) -> dict[str, tuple[torch.Tensor, ...]]:
-    program, found = lb.analyze(experiment.network, dataset).program(), {}
-    for name, part in dataset.parts.items():
-        x, y, _ = examples(part, program, experiment.training).sample(len(part))
-        y = y.astype(np.int64) if dataset.encoding.classes else y.reshape(len(x), -1, 1)
-        found[name] = (torch.tensor(x), torch.tensor(y))
-    return found
-
-
-def with_torch(name: str, experiment: lb.Experiment, parts: dict) -> float:
-    training, (features, labels) = experiment.training, parts["train"]
-    loss = nn.functional.mse_loss if experiment.data.series else nn.functional.cross_entropy
-    torch.manual_seed(experiment.seed)
-    network = TORCH_NETWORKS[name]()
-    for module in network.modules():
-        if isinstance(module, nn.Linear | nn.Conv1d):
-            nn.init.xavier_uniform_(module.weight)
-            nn.init.zeros_(module.bias)
-    rule = torch.optim.Adam if training.optimizer == "adam" else torch.optim.SGD
-    optimizer = rule(network.parameters(), lr=training.learning_rate, fused=True)
-
-    def loss_on(part: str) -> float:
-        with torch.no_grad():
-            return loss(network.eval()(parts[part][0]), parts[part][1]).item()
-
-    for _ in range(training.epochs):
-        network.train()
-        for rows in torch.randperm(len(labels)).split(training.batch_size):
-            if len(rows) > 1:  # batch normalisation refuses one row, so PyTorch saves this step
-                optimizer.zero_grad()
-                loss(network(features[rows]), labels[rows]).backward()
-                optimizer.step()
-        if "validation" in parts:
-            loss_on("validation")
-    return loss_on("train")
-
-
-def timed(job: Callable[..., float], *arguments: object) -> tuple[float, float]:
-    sleep(0.3)  # the last side's idle threads spin for a while, and would slow this one
+def trained(side: str, job: Job, seed: int, variant: object) -> tuple[float, float]:
+    sleep(PAUSE)
     started = perf_counter()
-    loss = job(*arguments)
-    return perf_counter() - started, loss
+    predict = _predictors[job.name] = import_module(f"sides.with_{side}").train(job, seed, variant)
+    return perf_counter() - started, job.loss(predict(job.train[0]))
 
 
-def main(names: list[str], repeats: int) -> None:
-    print(
-        f"{platform.machine()}, {os.cpu_count()} cores; PyTorch {torch.__version__}; medians "
-        f"of {repeats}\n"
-    )
-    print(
-        "| Job | Layerbook, first run | Layerbook, compiled | PyTorch | Ratio | Training "
-        "loss, ours / PyTorch's |"
-    )
-    print("|---|---|---|---|---|---|")
-    for name in names:
-        experiment, dataset = job(name)
-        parts = tensors(experiment, dataset)
-        first, _ = timed(with_layerbook, experiment, dataset)
-        ours, theirs = [], {1: [], os.cpu_count() or 1: []}
+def predicted(job: Job, *batch_size: int) -> float:
+    rows = np.resize(job.train[0], (PREDICTED_ROWS, job.train[0].shape[1]))
+    sleep(PAUSE)
+    started = perf_counter()
+    _predictors[job.name](rows, *batch_size)
+    return perf_counter() - started
+
+
+def peak() -> float:
+    """The best rate of large float32 matrix products that NumPy or XLA reaches, in FLOP/s."""
+    import jax
+
+    matrix, seconds = np.ones((2_048, 2_048), np.float32), []
+    for multiply in (np.matmul, lambda *x: jax.numpy.matmul(*x).block_until_ready()):
+        for _ in range(8):
+            started = perf_counter()
+            multiply(matrix, matrix)
+            seconds.append(perf_counter() - started)
+    return 2 * len(matrix) ** 3 / min(seconds)
+
+
+def table(*titles: str) -> None:
+    print(f"\n| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
+
+
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def training(sides: dict[str, ProcessPoolExecutor], jobs: list[Job], repeats: int) -> None:
+    from sides.with_layerbook import products
+
+    best, peers = peak(), list(sides)[1:]
+    print(f"\nSeconds, with the first run in brackets. The peak is {best / 1e9:.0f} GFLOP/s.")
+    table("Job", "Layerbook", *map(PEERS.get, peers), "Ratio", "Share of peak", "Training losses")
+    for job in jobs:
+        own = {x: sides[x] for x in sides if x != "sklearn" or job.name in DENSE}
+        firsts, chosen, runs = {}, {}, {side: [] for side in own}
+        for side, process in own.items():
+            variants = process.submit(set_up, side, job.name).result()
+            rounds = [
+                [process.submit(trained, side, job, 0, x).result()[0] for x in variants]
+                for _ in range(min(len(variants), 2))
+            ]
+            firsts[side], chosen[side] = min(rounds[0]), variants[np.argmin(rounds[-1])]
         for seed in range(repeats):
-            seeded = experiment.but(seed=seed)
-            for threads, runs in theirs.items():
-                torch.set_num_threads(threads)
-                runs.append(timed(with_torch, name, seeded, parts))
-            ours.append(timed(with_layerbook, seeded, dataset))
-        our_time, our_loss = map(median, zip(*ours, strict=True))
-        # PyTorch gets whichever number of threads suits it better.
-        their_time, their_loss = min(
-            tuple(map(median, zip(*x, strict=True))) for x in theirs.values()
+            for side, process in own.items():
+                runs[side].append(process.submit(trained, side, job, seed, chosen[side]).result())
+        seconds, losses = ({x: median(run[n] for run in runs[x]) for x in own} for n in (0, 1))
+        ratio, first_ratio = (min([*x.values()][1:]) / x["layerbook"] for x in (seconds, firsts))
+        work = 6 * products(job.name) * len(job.train[0]) * job.epochs
+        row(
+            job.name,
+            *(f"{seconds[x]:.3g} ({firsts[x]:.2g})" if x in own else "" for x in sides),
+            f"{ratio:.3g}x ({first_ratio:.2g}x)",
+            f"{work / seconds['layerbook'] / best:.0%}",
+            ", ".join(f"{loss:.3f}" for loss in losses.values()),
         )
-        print(
-            f"| {name} | {first:.2f} s | {our_time * 1000:.1f} ms | {their_time * 1000:.0f} ms "
-            f"| {their_time / our_time:.3g}x | {our_loss:.3f} / {their_loss:.3f} |"
-        )
+
+
+def prediction(sides: dict[str, ProcessPoolExecutor], jobs: list[Job], repeats: int) -> None:
+    table(f"Predicting {PREDICTED_ROWS:,} encoded rows", "Layerbook", "Keras", "Ratio")
+    for job in jobs:
+        ours, theirs = [], {size: [] for size in KERAS_BATCHES}
+        for _ in range(repeats):
+            ours.append(sides["layerbook"].submit(predicted, job).result())
+            for size, seconds in theirs.items():
+                seconds.append(sides["keras"].submit(predicted, job, size).result())
+        best = min(map(median, theirs.values()))
+        row(job.name, f"{median(ours):.3g} s", f"{best:.3g} s", f"{best / median(ours):.2g}x")
+
+
+def whole_processes(names: list[str], repeats: int) -> None:
+    """Layerbook has no compiled program at hand, and Keras is handed its encoded arrays."""
+    from sides.with_layerbook import job_for
+
+    def timed(*arguments: object) -> float:
+        with tempfile.TemporaryDirectory() as empty_cache:
+            options = {"env": os.environ | {"LAYERBOOK_HOME": empty_cache}, "check": True}
+            started = perf_counter()
+            command = [sys.executable, "-m", *map(str, arguments)]
+            subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, **options)
+            return perf_counter() - started
+
+    table("A whole process, from cold", "`layerbook example`", "A Keras script", "Share")
+    for name in names:
+        (file := Path(os.environ["LAYERBOOK_HOME"], name)).write_bytes(pickle.dumps(job_for(name)))
+        runs = [
+            (timed("layerbook_dashboard", "example", name), timed("sides.with_keras", file))
+            for _ in range(1 if name in ("eleven-points", "spirals", "engine-torque") else repeats)
+        ]
+        ours, theirs = map(median, zip(*runs, strict=True))
+        row(name, f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f}")
+
+
+def main(jobs: list[str], examples: list[str], peers: list[str], repeats: int) -> None:
+    from sides.with_layerbook import job_for
+
+    libraries = ["jax", *(x.replace("sklearn", "scikit-learn") for x in peers)]
+    print(f"{platform.machine()}, {os.cpu_count()} cores; medians of {repeats}")
+    print(", ".join(f"{name} {version(name)}" for name in libraries))
+    with ExitStack() as stack:
+        sides = {
+            side: stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
+            for side in ("layerbook", *peers)
+        }
+        if chosen := [job_for(name) for name in jobs]:
+            training(sides, chosen, repeats)
+        if "keras" in sides and (
+            dense := [x for x in chosen if x.name in ("gearbox", "large MLP")]
+        ):
+            prediction(sides, dense, min(repeats, 3))
+    if "keras" in peers and examples:
+        whole_processes(examples, min(repeats, 3))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(TORCH_NETWORKS))
-    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--jobs", nargs="*", default=JOBS, choices=JOBS)
+    parser.add_argument("--examples", nargs="*", default=EXAMPLES, choices=EXAMPLES)
+    parser.add_argument("--peers", nargs="+", default=list(PEERS), choices=list(PEERS))
+    parser.add_argument("--repeats", type=int, default=5)
     with tempfile.TemporaryDirectory() as empty_cache:
-        os.environ["LAYERBOOK_HOME"] = empty_cache
+        os.environ.update(LAYERBOOK_HOME=empty_cache, TF_CPP_MIN_LOG_LEVEL="3")
         main(**vars(parser.parse_args()))

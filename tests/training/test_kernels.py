@@ -1,5 +1,7 @@
 """The hand-written primitives against Flax's own, with the same weights."""
 
+from functools import partial
+
 import jax
 import numpy as np
 import pytest
@@ -68,6 +70,31 @@ def test_recurrent_cells(cell, steps):
             np.testing.assert_allclose(ours[:, step], hidden, atol=1e-5)
     expected = [carry] if cell == "gru" else carry[::-1]
     np.testing.assert_allclose(last, np.stack(expected, axis=1), atol=1e-5)
+
+
+def assert_same_with_gradients(ours, stock, *arguments, atol=1e-4):
+    with jax.default_matmul_precision("float32"):
+        (value, pull), (expected, stock_pull) = (jax.vjp(f, *arguments) for f in (ours, stock))
+        push = np.random.default_rng(2).normal(size=value.shape).astype(np.float32)
+        for found, wanted in zip([value, *pull(push)], [expected, *stock_pull(push)], strict=True):
+            np.testing.assert_allclose(found, wanted, atol=atol, rtol=1e-4)
+
+
+@pytest.mark.parametrize("offset", [0, 1_000])
+def test_layer_normalisation_and_its_gradients(offset):
+    def stock(x, scale, bias):
+        layer = nnx.LayerNorm(3, epsilon=1e-5, use_fast_variance=False, rngs=nnx.Rngs(0))
+        return layer(x) * scale + bias
+
+    ours = partial(kernels.normalize_layer, 1e-5)
+    assert_same_with_gradients(ours, stock, 9 * X + offset, *X[0, :2], atol=1e-4 + offset * 1e-6)
+
+
+@pytest.mark.parametrize("units", [2, 7])
+def test_the_product_and_its_gradients(units):
+    random = np.random.default_rng(0)
+    x, kernel = (random.normal(size=x).astype(np.float32) for x in [(50, 4), (4, units)])
+    assert_same_with_gradients(kernels.product, jax.numpy.matmul, x, kernel)
 
 
 @pytest.mark.parametrize("rate", [0, 0.1, 0.5])

@@ -4,10 +4,60 @@ from functools import reduce
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
+from jax.lax import optimization_barrier
 
 from layerbook.program.fixed import Activate, Pool
 from layerbook.program.learned import Convolution, Recur, Trees
+
+FEW_ROWS = 32
+
+
+def product(x: Array, kernel: Array) -> Array:
+    """`x @ kernel` for matrices."""
+    return _product_of_many(x, kernel) if len(x) > FEW_ROWS else x @ kernel
+
+
+def _gradients(given: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
+    """XLA's fast CPU product takes no transposed left side, so the narrower one is turned first."""
+    x, kernel = given
+    if x.shape[1] <= gradient.shape[1]:
+        return gradient @ kernel.T, optimization_barrier(x.T) @ gradient
+    return gradient @ kernel.T, optimization_barrier(optimization_barrier(gradient.T) @ x).T
+
+
+_product_of_many = jax.custom_vjp[Array](lambda x, kernel: x @ kernel)
+_product_of_many.defvjp(lambda x, kernel: (x @ kernel, (x, kernel)), _gradients)
+
+
+def end_to_end(vectors: list[Array]) -> Array:
+    """XLA would fuse the vectors' own sums into a concatenation, as one slow loop."""
+    whole, start = jnp.zeros(sum(map(len, vectors))), 0
+    for vector in vectors:
+        whole = jax.lax.dynamic_update_slice(whole, vector, [start], allow_negative_indices=False)
+        start += len(vector)
+    return whole
+
+
+def normalize_layer(epsilon: float, x: Array, scale: Array, bias: Array) -> Array:
+    """Means are products here, since XLA's sums over a few channels are slow."""
+
+    def mean(rows: Array) -> Array:
+        return rows @ jnp.full((rows.shape[1], 1), 1 / rows.shape[1])
+
+    def forward(rows: Array) -> tuple[Array, tuple[Array, Array]]:
+        centred = rows - mean(rows)
+        factor = jax.lax.rsqrt(mean(centred**2) + epsilon)
+        return (standard := centred * factor), (standard, factor)
+
+    def backward(kept: tuple[Array, Array], gradient: Array) -> tuple[Array]:
+        standard, factor = kept
+        return (factor * (gradient - mean(gradient) - standard * mean(gradient * standard)),)
+
+    standardized = jax.custom_vjp[Array](lambda rows: forward(rows)[0])
+    standardized.defvjp(forward, backward)
+    return (standardized(x.reshape(-1, x.shape[-1])) * scale + bias).reshape(x.shape)
 
 
 def _taps(x: Array, size: int, stride: int, dilation: int = 1) -> list[Array]:
@@ -23,38 +73,49 @@ def convolve(spec: Convolution, padded: Array, kernel: Array, bias: Array) -> Ar
         windows = padded[:, :: spec.dilation].reshape(len(padded), 1, -1)
     else:
         windows = jnp.concatenate(_taps(padded, spec.size, spec.stride, spec.dilation), axis=-1)
-    flat = windows.reshape(-1, windows.shape[-1]) @ kernel.reshape(-1, spec.filters) + bias
+    flat = product(windows.reshape(-1, windows.shape[-1]), kernel.reshape(-1, spec.filters)) + bias
     return flat.reshape(*windows.shape[:2], spec.filters)
 
 
 def recur(
     spec: Recur, x: Array, state: Array, input_kernel: Array, hidden_kernel: Array, bias: Array
 ) -> tuple[Array, Array]:
-    """The hidden states and the last state. Unlike Flax's cells, it weighs all inputs at once."""
-    by_step = x.swapaxes(0, 1)
-    driven = by_step.reshape(-1, x.shape[-1]) @ input_kernel + bias
+    """The hidden states and the last state.
 
-    def gru(state: tuple[Array, ...], drive: Array) -> tuple[tuple[Array, ...], Array]:
-        (hidden,), gated = state, 2 * spec.units
-        echo = hidden @ hidden_kernel
-        reset, update = jnp.split(jax.nn.sigmoid(drive[:, :gated] + echo[:, :gated]), 2, axis=-1)
-        new = jnp.tanh(drive[:, gated:] + reset * echo[:, gated:])
-        hidden = new + update * (hidden - new)
-        return (hidden,), hidden
+    A step is one product of its state, input and a one, and all its gates are one tanh. The
+    gradient computes each step again, which is faster than storing it.
+    """
+    units = spec.units
+    from_input = jnp.vstack([input_kernel, bias])
+    if spec.cell == "gru":  # the reset gate weighs the state's share alone, so it stays apart
+        hidden_kernel = jnp.pad(hidden_kernel, ((0, 0), (0, units)))
+        gates, new = jnp.split(from_input, [2 * units], axis=1)
+        from_input = jnp.hstack([gates, jnp.zeros_like(new), new])
+    halves = np.repeat(np.float32([0.5, 0.5, 1, 1 if spec.cell == "gru" else 0.5]), units)
+    kernel = jnp.vstack([hidden_kernel, from_input]) * halves
 
-    def lstm(state: tuple[Array, ...], drive: Array) -> tuple[tuple[Array, ...], Array]:
-        hidden, cell = state
-        admit, keep, new, show = jnp.split(drive + hidden @ hidden_kernel, 4, axis=-1)
-        cell = jax.nn.sigmoid(keep) * cell + jax.nn.sigmoid(admit) * jnp.tanh(new)
-        hidden = jax.nn.sigmoid(show) * jnp.tanh(cell)
-        return (hidden, cell), hidden
+    def advance(state: tuple[Array, ...], x: Array) -> tuple[tuple[Array, ...], Array]:
+        sums = jnp.hstack([state[0], x]) @ kernel
+        if spec.cell == "gru":
+            reset, update, _, _ = jnp.split(_gate(jnp.tanh(sums)), 4, axis=1)
+            new = jnp.tanh(sums[:, 3 * units :] + reset * sums[:, 2 * units : 3 * units])
+            return (hidden := new + update * (state[0] - new),), hidden
+        admit, keep, new, show = jnp.split(jnp.tanh(sums), 4, axis=1)
+        cell = _gate(keep) * state[1] + _gate(admit) * new
+        return (hidden := _gate(show) * jnp.tanh(cell), cell), hidden
 
-    advance, first = gru if spec.cell == "gru" else lstm, tuple(state.swapaxes(0, 1))
+    by_step = jnp.pad(x.swapaxes(0, 1), ((0, 0), (0, 0), (0, 1)), constant_values=1)
+    first = tuple(state.swapaxes(0, 1))
     if len(by_step) == 1:
-        last, hidden = advance(first, driven)
+        last, hidden = advance(first, by_step[0])
         return hidden[:, None], jnp.stack(last, axis=1)
-    last, hidden = jax.lax.scan(advance, first, driven.reshape(*by_step.shape[:2], -1))
+    last, hidden = jax.lax.scan(jax.checkpoint(advance, prevent_cse=False), first, by_step)
     return hidden.swapaxes(0, 1), jnp.stack(last, axis=1)
+
+
+def _gate(tanh_of_half: Array) -> Array:
+    """The sigmoid."""
+    return 0.5 * tanh_of_half + 0.5
 
 
 def pick(steps: tuple[int, ...], x: Array) -> Array:

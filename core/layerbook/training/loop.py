@@ -11,6 +11,7 @@ from jax import Array
 from layerbook.data.examples import Cut, drawn
 from layerbook.design.training import Loss, Optimizer
 from layerbook.program.program import Program
+from layerbook.training.kernels import end_to_end
 from layerbook.training.losses import classifies, row_losses, row_scores
 from layerbook.training.network import Learning, Network
 from layerbook.training.optimizers import Strengths, direction
@@ -154,14 +155,14 @@ class Loop:
             self.parameters.unpack(now.parameters)
         )
         update, optimizer = self.optimizer.update(
-            self.parameters.pack(gradients, jnp), optimizer, now.parameters
+            self.parameters.pack(gradients, end_to_end), optimizer, now.parameters
         )
         metric = self.metric(
             (shares[:, None] * row_scores(self.recipe.loss, outputs, wanted)).sum(axis=0)
         )
         if self.settings.paces is not None:
             update *= self.settings.paces
-        now = Snapshot(now.parameters - rate * update, self.statistics.pack(statistics, jnp))
+        now = Snapshot(now.parameters - rate * update, self.statistics.pack(statistics, end_to_end))
         return now, optimizer, jnp.stack([loss, metric])
 
     def losses(self, outputs: Array, wanted: Array) -> Array:

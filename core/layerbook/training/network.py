@@ -120,7 +120,7 @@ class Network(nnx.Module):
             case learned.Normalize(over="batch"):
                 return _batch_normalized(self.modules[step.name], x, learning)
             case learned.Normalize():
-                return self.modules[step.name](x)
+                return kernels.normalize_layer(spec.epsilon, x, **self._arrays(step))
             case learned.Embed():
                 codes = x[..., 0].astype(jnp.int32)
                 return jnp.where(x >= 0, self.modules[step.name](jnp.maximum(codes, 0)), 0)
@@ -169,17 +169,16 @@ def _module(step: Step, weights: dict[str, Array]) -> nnx.Module:
         common["bias_init"] = given("bias")
     match spec := step.primitive:
         case learned.Linear():
+            common["dot_general"] = lambda x, kernel, *_, **__: kernels.product(x, kernel)
             return nnx.Linear(
                 len(weights["kernel"]), spec.units, kernel_init=given("kernel"), **common
             )
         case learned.Embed():
             return nnx.Embed(spec.levels, spec.size, embedding_init=given("table"), **common)
-    if not isinstance(spec, learned.Normalize):
+    if not (isinstance(spec, learned.Normalize) and spec.over == "batch"):
         return nnx.Dict({name: nnx.Param(array) for name, array in weights.items()})
     # The fast variance cancels to nothing on unscaled inputs with a large offset.
     common |= {"epsilon": spec.epsilon, "scale_init": given("scale"), "use_fast_variance": False}
-    if spec.over == "layer":
-        return nnx.LayerNorm(len(weights["scale"]), **common)
     module = nnx.BatchNorm(len(weights["scale"]), **common)
     module.mean, module.var = nnx.BatchStat(weights["mean"]), nnx.BatchStat(weights["variance"])
     return module

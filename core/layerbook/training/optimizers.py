@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from layerbook.design.training import Optimizer, Training
 from layerbook.program.program import Program
+from layerbook.training.kernels import end_to_end
 from layerbook.training.weights import Packing
 
 MUON_MOMENTUM, NEWTON_SCHULZ_STEPS = 0.9, 3
@@ -54,7 +55,7 @@ def _scale_by_muon(program: Program) -> Any:
         for name in hidden:
             matrix = ahead[name].reshape(-1, ahead[name].shape[-1])
             own[name] = orthogonalized(matrix) * (MUON_SIZE * sqrt(max(matrix.shape)))
-        return packing.pack(packing.unpack(steps) | own, jnp), state
+        return packing.pack(packing.unpack(steps) | own, end_to_end), state
 
     return optax.GradientTransformation(adam.init, update)
 

@@ -1,6 +1,6 @@
 """Starting weights, drawn in NumPy so that nothing is compiled, and their packing into vectors."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from math import prod, sqrt
 from typing import Any
@@ -67,9 +67,9 @@ class Packing:
     def of(cls, program: Program, *, trainable: bool) -> "Packing":
         return cls({name: w for name, w in program.weights().items() if w.trainable == trainable})
 
-    def pack(self, arrays: Mapping[str, Any], numpy: Any = np) -> Any:
+    def pack(self, arrays: Mapping[str, Any], join: Callable[..., Any] = np.concatenate) -> Any:
         pieces = [arrays[name].ravel() for name in self.weights]
-        return numpy.concatenate(pieces) if pieces else np.zeros(0, np.float32)
+        return join(pieces) if pieces else np.zeros(0, np.float32)
 
     def unpack(self, vector: Any) -> dict[str, Any]:
         arrays, start = {}, 0
