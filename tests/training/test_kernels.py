@@ -90,10 +90,10 @@ def test_layer_normalisation_and_its_gradients(offset):
     assert_same_with_gradients(ours, stock, 9 * X + offset, *X[0, :2], atol=1e-4 + offset * 1e-6)
 
 
-@pytest.mark.parametrize("units", [2, 7])
+@pytest.mark.parametrize("units", [2, 30, 70])
 def test_the_product_and_its_gradients(units):
     random = np.random.default_rng(0)
-    x, kernel = (random.normal(size=x).astype(np.float32) for x in [(50, 4), (4, units)])
+    x, kernel = (random.normal(size=x).astype(np.float32) for x in [(10, 40), (40, units)])
     assert_same_with_gradients(kernels.product, jax.numpy.matmul, x, kernel)
 
 

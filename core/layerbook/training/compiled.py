@@ -3,20 +3,52 @@
 from collections.abc import Callable, Hashable
 from functools import cache, lru_cache, partial
 from threading import Lock
-from typing import Any
+from typing import Any, Literal
 
 import jax
 
+from layerbook.program.program import Program
 from layerbook.training.runtime import Device
+
+Manner = Literal["usual", "one kernel", "fused products"]
+
+ONE_KERNEL_UP_TO, FUSED_PRODUCTS_FROM = 20_000, 20_000_000
+"""Multiply-adds in one step."""
+_LIBRARY = "xla_cpu_experimental_ynn_fusion_type"
+_OPTIONS: dict[Manner, dict[str, str | bool]] = {
+    "usual": {},
+    "one kernel": {_LIBRARY: ""},
+    "fused products": {
+        _LIBRARY: ",".join(f"LIBRARY_FUSION_TYPE_{x}" for x in ("DOT", "ELTWISE", "REDUCE")),
+        "xla_cpu_copy_insertion_use_region_analysis": True,
+    },
+}
+
+
+def manner_for(program: Program, operations: int, device: Device) -> Manner:
+    """On a CPU, a tiny dense network spends its time between kernels, and a large one on memory.
+
+    Other networks are slower in both special manners.
+    """
+    kinds = {getattr(step.primitive, "function", step.primitive.op) for step in program.steps}
+    if device.platform != "cpu" or program.per_step or not kinds <= {"linear", "relu", "tanh"}:
+        return "usual"
+    if operations <= ONE_KERNEL_UP_TO:
+        return "one kernel"
+    return "fused products" if operations >= FUSED_PRODUCTS_FROM else "usual"
 
 
 def compiled(
-    function: Callable[..., Any], static: Hashable, device: Device, *arguments: Any
+    function: Callable[..., Any],
+    static: Hashable,
+    device: Device,
+    *arguments: Any,
+    manner: Manner = "usual",
 ) -> Any:
     """`function(static, *arguments)`, ready for any arguments of these shapes and types."""
     leaves, structure = jax.tree.flatten(arguments)
     shapes = tuple((x.shape, x.dtype) for x in leaves)
-    lock, program = _compiler(function, static, device, structure, shapes)
+    lock, program = _compiler(function, static, device, structure, shapes, manner)
     with lock:  # a second job with these shapes waits for the first one's
         return program()
 
@@ -28,6 +60,7 @@ def _compiler(
     device: Device,
     structure: Any,
     leaves: tuple[tuple[tuple[int, ...], Any], ...],
+    manner: Manner,
 ) -> tuple[Lock, Callable[[], Any]]:
     @cache
     def program() -> Any:
@@ -35,6 +68,7 @@ def _compiler(
         shapes = [jax.ShapeDtypeStruct(shape, dtype, sharding=place) for shape, dtype in leaves]
         # A GPU would otherwise multiply with ten bits of precision.
         with jax.default_matmul_precision("float32"):
-            return jax.jit(partial(function, static)).lower(*structure.unflatten(shapes)).compile()
+            lowered = jax.jit(partial(function, static)).lower(*structure.unflatten(shapes))
+        return lowered.compile(_OPTIONS[manner])
 
     return Lock(), program

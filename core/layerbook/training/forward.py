@@ -1,15 +1,18 @@
 """Running a trained network on the CPU, in batches padded to a few sizes so that few compile."""
 
 from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from typing import Any
 
+import jax
 import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
 from layerbook.data.table import Rows
 from layerbook.design.training import Loss
+from layerbook.machine import cores
 from layerbook.program.primitive import Weights
 from layerbook.program.program import Program
 from layerbook.training.compiled import compiled
@@ -17,7 +20,7 @@ from layerbook.training.losses import row_losses
 from layerbook.training.network import Network, States
 from layerbook.training.runtime import choose_device
 
-SMALL_BATCH, LARGE_BATCH = 512, 8_192
+SMALL_BATCH, LARGE_BATCH = 512, 4_096
 STEPS_IN_A_BATCH = 16_384
 SHORT_PIECE, LONG_PIECE = 64, 1_024
 
@@ -26,7 +29,7 @@ def outputs(
     program: Program, weights: Weights, features: NDArray[np.float32]
 ) -> NDArray[np.float32]:
     total = reduce(np.add, each_members_outputs(program, weights, features))
-    return total / np.float32(program.members)
+    return total / np.float32(program.members) if program.members > 1 else total
 
 
 def each_members_outputs(
@@ -76,14 +79,19 @@ def _batched(
     function: Callable[..., Array], static: Hashable, shared: list[Any], rows: list[NDArray[Any]]
 ) -> NDArray[np.float32]:
     count = len(rows[0])
-    size = SMALL_BATCH if count <= 4 * LARGE_BATCH else LARGE_BATCH
+    size = SMALL_BATCH if count <= 8 * LARGE_BATCH else LARGE_BATCH
     if rows[0].ndim > 2:
         size = min(SMALL_BATCH, max(STEPS_IN_A_BATCH // rows[0].shape[1], 1))
     batches = [
         [_padded(x[start : start + size], size) for x in rows] for start in range(0, count, size)
     ]
-    run = compiled(function, static, choose_device("cpu"), *shared, *batches[0])
-    return np.concatenate([run(*shared, *batch) for batch in batches])[:count]
+    run = compiled(function, static, device := choose_device("cpu"), *shared, *batches[0])
+    if size != LARGE_BATCH:
+        return np.concatenate([run(*shared, *batch) for batch in batches])[:count]
+    shared = jax.device_put(shared, device)
+    with ThreadPoolExecutor(cores()) as threads:  # one batch alone keeps no core busy throughout
+        found = threads.map(lambda batch: np.asarray(run(*shared, *batch)), batches)
+        return np.concatenate(list(found))[:count]
 
 
 def _padded(rows: NDArray[Any], size: int) -> NDArray[Any]:

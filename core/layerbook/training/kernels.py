@@ -11,12 +11,16 @@ from jax.lax import optimization_barrier
 from layerbook.program.fixed import Activate, Pool
 from layerbook.program.learned import Convolution, Recur, Trees
 
-FEW_ROWS = 32
+
+TINY_PRODUCT = 4_096
+"""Multiply-adds. Up to here, a call of the matrix library costs more than its work."""
 
 
 def product(x: Array, kernel: Array) -> Array:
     """`x @ kernel` for matrices."""
-    return _product_of_many(x, kernel) if len(x) > FEW_ROWS else x @ kernel
+    if x.size * kernel.shape[1] <= TINY_PRODUCT:
+        return (x[:, :, None] * kernel).sum(axis=1)
+    return _library_product(x, kernel)
 
 
 def _gradients(given: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
@@ -27,8 +31,8 @@ def _gradients(given: tuple[Array, Array], gradient: Array) -> tuple[Array, Arra
     return gradient @ kernel.T, optimization_barrier(optimization_barrier(gradient.T) @ x).T
 
 
-_product_of_many = jax.custom_vjp[Array](lambda x, kernel: x @ kernel)
-_product_of_many.defvjp(lambda x, kernel: (x @ kernel, (x, kernel)), _gradients)
+_library_product = jax.custom_vjp[Array](lambda x, kernel: x @ kernel)
+_library_product.defvjp(lambda x, kernel: (x @ kernel, (x, kernel)), _gradients)
 
 
 def end_to_end(vectors: list[Array]) -> Array:

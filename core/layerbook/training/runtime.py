@@ -14,12 +14,18 @@ Device = Any
 
 GPU_PAYS_FROM = 20_000_000
 """Multiply-adds in one step. Below this, launching kernels costs more than the work."""
+_EXTRA = "--xla_backend_extra_options"
 
 
 @cache
 def configure() -> None:
     # Workers share a GPU, and JAX would take three quarters of its memory for the first.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    # XLA makes one kernel of a loop that is this small and calls no library.
+    if _EXTRA not in (flags := os.environ.get("XLA_FLAGS", "")):
+        os.environ["XLA_FLAGS"] = (
+            f"{flags} {_EXTRA}=xla_cpu_small_while_loop_byte_threshold=1000000"
+        )
     if jax.config.values["jax_compilation_cache_dir"]:
         return
     with suppress(OSError):  # without a cache, training is only slower to start

@@ -23,7 +23,7 @@ from layerbook.program.primitive import Weights
 from layerbook.program.program import Program
 from layerbook.training import loop
 from layerbook.training.batches import Batches
-from layerbook.training.compiled import compiled
+from layerbook.training.compiled import compiled, manner_for
 from layerbook.training.film import Film
 from layerbook.training.losses import classifies
 from layerbook.training.members import NEVER, Lesson, Member, members_for
@@ -93,7 +93,11 @@ class Trainer:
         )
         *arguments, batches = self.members[0]
         chunk = self._chunk(batches, 0, 0)
-        self._run_chunk = compiled(loop.run_chunk, recipe, self.device, *arguments, chunk)
+        manner = manner_for(program, self.step_operations // program.members, self.device)
+        manner = "usual" if training.optimizer == "muon" else manner  # it has products of its own
+        self._run_chunk = compiled(
+            loop.run_chunk, recipe, self.device, *arguments, chunk, manner=manner
+        )
 
     def run(
         self,
