@@ -3,10 +3,10 @@
 from time import perf_counter
 
 import layerbook as lb
-from reading import simulated
+from inputs import mixed
 
 if __name__ == "__main__":
-    frame = simulated("mixed", 25_000)
+    frame = mixed(25_000)
     row, split = frame[:1], {"split": {"test": 0.4}}
     tasks = {
         "Importance": lambda x: lb.importance(x),

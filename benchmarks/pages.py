@@ -18,7 +18,7 @@ from time import perf_counter, sleep
 
 from playwright.sync_api import Locator, Page, sync_playwright
 
-from reading import simulated
+from inputs import mixed
 
 REPEATS = 5
 seconds: dict[str, list[float]] = defaultdict(list)
@@ -102,7 +102,7 @@ def walk(page: Page, table: Path) -> None:
 
 
 def main(folder: Path) -> None:
-    simulated("mixed", 100_000).to_csv(folder / "table.csv", index=False)
+    mixed(100_000).to_csv(folder / "table.csv", index=False)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "layerbook_dashboard", "--no-browser", "--port", str(port)]

@@ -14,6 +14,7 @@ from time import perf_counter
 import numpy as np
 import pandas as pd
 
+from inputs import mixed
 from layerbook import Data, inspect
 
 KINDS = ("float", "mixed", "small-integer")
@@ -31,16 +32,7 @@ def simulated(kind: str, rows: int) -> pd.DataFrame:
             .add_prefix("x")
             .rename(columns={"x0": "y"})
         )
-    floats = pd.DataFrame(random.normal(50, 20, (rows, 14)).round(4)).add_prefix("float")
-    words = [f"level {n}" for n in range(50)]
-    return floats.mask(random.random(floats.shape) < 0.02).assign(
-        id=[f"C-{n:08}" for n in random.permutation(rows)],
-        time=pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(10**8, size=rows), "s"),
-        city=random.choice(["Paris, France", "Köln", "São Paulo"], rows),
-        **{f"count{n}": random.integers(10 ** (n + 1), size=rows) for n in range(6)},
-        **{f"word{n}": random.choice(words[: 3 + 9 * n], rows) for n in range(6)},
-        y=random.choice(["yes", "no"], rows),
-    )
+    return mixed(rows)
 
 
 def peak_bytes() -> int:

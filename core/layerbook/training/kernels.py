@@ -11,7 +11,6 @@ from jax.lax import optimization_barrier
 from layerbook.program.fixed import Activate, Pool
 from layerbook.program.learned import Convolution, Recur, Trees
 
-
 TINY_PRODUCT = 4_096
 """Multiply-adds. Up to here, a call of the matrix library costs more than its work."""
 
