@@ -2,13 +2,16 @@
 
 import streamlit as st
 
-from layerbook_dashboard import navigation, services, session
-from layerbook_dashboard.cells import errors_shown
+from layerbook_dashboard import navigation, services
+
+services.load_pages().join()
+
+from layerbook_dashboard import cells, session  # noqa: E402
 
 st.set_page_config(page_title="Layerbook", page_icon=str(navigation.ICON), layout="wide")
 st.logo(str(navigation.ICON))
 page = st.navigation(navigation.pages(), position="top")
 session.follow_address()
-with errors_shown():
+with cells.errors_shown():
     page.run()
-services.load_predictor()
+services.first_page.set()

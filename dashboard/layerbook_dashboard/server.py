@@ -15,8 +15,8 @@ from starlette.middleware import Middleware
 
 from layerbook.errors import LayerbookError
 from layerbook.files import shipped
+from layerbook_dashboard import services
 from layerbook_dashboard.guard import LocalOnly, is_loopback
-from layerbook_dashboard.services import scheduler
 
 FIRST_PORT = 8501
 
@@ -52,13 +52,14 @@ def serve(host: str, port: int | None, cluster: str | None, *, open_browser: boo
 
     @asynccontextmanager
     async def lifespan(_: Any) -> AsyncIterator[None]:
-        scheduler().cluster = cluster
+        services.cluster = cluster
+        services.get_ready()
         if open_browser:
             Timer(
                 0.3, webbrowser.open, [f"http://{f'[{host}]' if ':' in host else host}:{port}"]
             ).start()
         yield
-        scheduler().close()
+        services.close()
 
     theme = tomllib.loads((shipped(".streamlit") / "config.toml").read_text(encoding="utf-8"))
     app = st.App(

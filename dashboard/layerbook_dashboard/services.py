@@ -1,21 +1,65 @@
-"""What all visitors of one server share."""
+"""What all visitors of one server share. It is loaded in the background, the first needed first."""
+
+from __future__ import annotations
 
 import gc
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from threading import Thread
+from threading import Event, Lock, Thread
+from typing import TYPE_CHECKING
 
-from layerbook.workspace.scheduler import Scheduler
+if TYPE_CHECKING:
+    from layerbook.workspace.scheduler import Scheduler
+
+FIRST_PAGE_SECONDS = 4
+"""How long the heavy loading waits for a first visitor's page."""
+
+cluster: str | None = None
+"""The Dask scheduler that comparisons and searches go to."""
+first_page = Event()
+_lock = Lock()
+_schedulers: list[Scheduler] = []
+
+
+def scheduler() -> Scheduler:
+    from layerbook.workspace.scheduler import Scheduler
+
+    with _lock:
+        if not _schedulers:
+            _schedulers.append(Scheduler(cluster=cluster))
+        return _schedulers[0]
+
+
+def close() -> None:
+    with _lock:
+        while _schedulers:
+            _schedulers.pop().close()
+
+
+def get_ready() -> None:
+    """Returns at once, so that the browser loads its scripts meanwhile."""
+
+    def in_turn() -> None:
+        load_pages().join()
+        first_page.wait(FIRST_PAGE_SECONDS)
+        scheduler()
+        load_predictor().join()
+        import_module("layerbook_dashboard.rehearsal").rehearse()
+        # Streamlit collects garbage after every page, which would walk through all these modules.
+        gc.freeze()
+
+    _in_background(in_turn)
 
 
 @cache
-def scheduler() -> Scheduler:
-    return Scheduler()
+def load_pages() -> Thread:
+    return _in_background(lambda: import_module("layerbook_dashboard.cells"))
 
 
 @cache
 def load_predictor() -> Thread:
-    """Pages predict with JAX on the CPU. It loads in the background, after the first page."""
+    """Pages predict with JAX on the CPU."""
 
     def load() -> None:
         from layerbook.training import runtime
@@ -23,9 +67,11 @@ def load_predictor() -> Thread:
         runtime.keep_to_cpu()
         runtime.choose_device("cpu")
         import_module("layerbook.training.forward")
-        # Streamlit collects garbage after every page, which would walk through all these modules.
-        gc.freeze()
 
-    thread = Thread(target=load, daemon=True)
+    return _in_background(load)
+
+
+def _in_background(work: Callable[[], object]) -> Thread:
+    thread = Thread(target=work, daemon=True)
     thread.start()
     return thread

@@ -19,8 +19,7 @@ PAGES = ["data", "network", "train", "evaluate", "compare", "use"]
 @pytest.fixture(scope="module", autouse=True)
 def workers():
     yield
-    services.scheduler().close()
-    services.scheduler.cache_clear()
+    services.close()
 
 
 class Visit:

@@ -89,8 +89,8 @@ class NumberEncoder(Encoder):
         return [self.reader.name]
 
     def unfamiliar(self, values: pd.Series) -> Mask:
-        margin = (self.high - self.low) / 2
-        return ((values < self.low - margin) | (values > self.high + margin)).to_numpy()
+        numbers, margin = values.to_numpy(np.float64), (self.high - self.low) / 2
+        return np.asarray((numbers < self.low - margin) | (numbers > self.high + margin))
 
 
 class CategoryEncoder(Encoder):

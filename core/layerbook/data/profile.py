@@ -118,7 +118,7 @@ def profile(data: Data, table: Table) -> Profile:
     for name in data.targets:
         _check_target(name, usable[name])
     return Profile(
-        data, table, task, columns, usable, rows, rows[labelled], review(data, usable), notes
+        data, table, task, columns, usable, rows, rows[labelled], review(data, usable, table), notes
     )
 
 

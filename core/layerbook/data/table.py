@@ -1,8 +1,8 @@
 """A table as it stands in its file, with an account of how it was found."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from layerbook.errors import listed
 
 Rows = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,14 @@ class Table:
 
     def filled_names(self) -> list[str]:
         """The columns that hold anything."""
-        return [name for name in self.names if not is_blank(self.cells[name]).all()]
+        return self.remembered(
+            "filled", lambda: [name for name in self.names if not is_blank(self.cells[name]).all()]
+        )
+
+    def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+        if key not in self.memo:
+            self.memo[key] = work()
+        return cast(T, self.memo[key])
 
     def place(self, lines: Iterable[int] | Rows) -> str:
         """`line 4`, or `lines 1 to 3 and 9`."""

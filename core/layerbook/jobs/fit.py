@@ -93,11 +93,11 @@ class Fit:
     def compile_scoring(self) -> None:
         start, train = self._lessons[0].start, self.dataset.parts["train"]
         model = Model(self.dataset.encoding, self.program.but(members=1), start.weights)
-        if isinstance(train, SeriesPart):
-            outputs = evaluate(model, self.dataset).outputs["train"][:1]
-        else:
-            outputs = model.outputs(train.features[:1])
-        forward.losses(self.trainer.loss, outputs, train.encoding.wanted_outputs(train.truth[:1]))
+        run = evaluate(model, self.dataset).outputs if isinstance(train, SeriesPart) else None
+        for name, part in self.dataset.parts.items():
+            outputs = run[name] if run else model.outputs(part.features[: forward.MANY_ROWS])
+            wanted = part.encoding.wanted_outputs(part.truth[: len(outputs)])
+            forward.losses(self.trainer.loss, outputs, wanted)
 
     def run(self, report: Report | None = None, checkpoint: Checkpoint | None = None) -> Result:
         budget = self.experiment.training.budget

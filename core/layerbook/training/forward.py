@@ -21,6 +21,8 @@ from layerbook.training.network import Network, States
 from layerbook.training.runtime import choose_device
 
 SMALL_BATCH, LARGE_BATCH = 512, 4_096
+MANY_ROWS = 32_769
+"""From here on, the large batches pay for their compilation."""
 STEPS_IN_A_BATCH = 16_384
 SHORT_PIECE, LONG_PIECE = 64, 1_024
 
@@ -79,7 +81,7 @@ def _batched(
     function: Callable[..., Array], static: Hashable, shared: list[Any], rows: list[NDArray[Any]]
 ) -> NDArray[np.float32]:
     count = len(rows[0])
-    size = SMALL_BATCH if count <= 8 * LARGE_BATCH else LARGE_BATCH
+    size = SMALL_BATCH if count < MANY_ROWS else LARGE_BATCH
     if rows[0].ndim > 2:
         size = min(SMALL_BATCH, max(STEPS_IN_A_BATCH // rows[0].shape[1], 1))
     batches = [

@@ -1,7 +1,8 @@
 """Setting JAX up: the disk cache and the device."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, Literal
 
@@ -45,7 +46,7 @@ def choose_device(wanted: Literal["auto", "cpu", "gpu"], step_operations: int = 
     configure()
     gpus = [device for device in jax.devices() if device.platform == "gpu"]
     if wanted == "gpu" and not gpus:
-        raise LayerbookError("No GPU was found. Choose the CPU, or install JAX with CUDA.")
+        raise LayerbookError("No GPU was found. Choose the CPU, or install layerbook[cuda].")
     if gpus and (wanted == "gpu" or (wanted == "auto" and step_operations >= GPU_PAYS_FROM)):
         return gpus[0]
     return jax.devices("cpu")[0]
@@ -53,3 +54,18 @@ def choose_device(wanted: Literal["auto", "cpu", "gpu"], step_operations: int = 
 
 def device_name(device: Device) -> str:
     return "CPU" if device.platform == "cpu" else f"GPU ({device.device_kind})"
+
+
+@contextmanager
+def exhaustion_explained(device: Device) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, jax.errors.JaxRuntimeError) as error:
+        signs = ("RESOURCE_EXHAUSTED", "Out of memory")
+        if not (isinstance(error, MemoryError) or any(x in str(error) for x in signs)):
+            raise
+        elsewhere = ", or train on the CPU" * (device.platform != "cpu")
+        raise LayerbookError(
+            f"The {device_name(device)} ran out of memory. "
+            f"Use a smaller batch, window or network{elsewhere}."
+        ) from error

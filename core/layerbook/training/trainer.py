@@ -29,7 +29,7 @@ from layerbook.training.losses import classifies
 from layerbook.training.members import NEVER, Lesson, Member, members_for
 from layerbook.training.optimizers import learning_rates
 from layerbook.training.progress import Checkpoint, Ending, History, Progress, Report
-from layerbook.training.runtime import choose_device, device_name
+from layerbook.training.runtime import choose_device, device_name, exhaustion_explained
 from layerbook.training.weights import Packing
 
 CHUNK_SECONDS = 0.1
@@ -95,9 +95,10 @@ class Trainer:
         chunk = self._chunk(batches, 0, 0)
         manner = manner_for(program, self.step_operations // program.members, self.device)
         manner = "usual" if training.optimizer == "muon" else manner  # it has products of its own
-        self._run_chunk = compiled(
-            loop.run_chunk, recipe, self.device, *arguments, chunk, manner=manner
-        )
+        with exhaustion_explained(self.device):
+            self._run_chunk = compiled(
+                loop.run_chunk, recipe, self.device, *arguments, chunk, manner=manner
+            )
 
     def run(
         self,
@@ -114,11 +115,11 @@ class Trainer:
         length = max(1, FIRST_CHUNK_OPERATIONS // self.step_operations)
         # Copying ahead costs a millisecond, which only pays over several calls.
         is_one_call = self.total_steps <= min(length, self.capacity)
-        members = self.members if is_one_call else self._on_device()
         halt, stopped, end = loop.RUNNING, False, min(until or NEVER, self.total_steps)
         film = Film(self.total_steps if snapshots else 0, checkpoint)
         progress = film.shown(progress, partial(self._weights, states[0].now))
-        with ThreadPoolExecutor(cores()) as threads:
+        with exhaustion_explained(self.device), ThreadPoolExecutor(cores()) as threads:
+            members = self.members if is_one_call else self._on_device()
             each = threads.map if members[1:] else map
             while progress.step < end and halt == loop.RUNNING and not stopped:
                 look = self._next_look(progress.epoch) * self.per_epoch

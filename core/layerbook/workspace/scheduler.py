@@ -32,7 +32,7 @@ class _Seat:
 
 
 class Scheduler:
-    def __init__(self, workers: int | None = None) -> None:
+    def __init__(self, workers: int | None = None, cluster: str | None = None) -> None:
         """The first worker starts at once, and the others when they are needed."""
         self._seats = [_Seat() for _ in range(workers or min(cores(), 4))]
         self._seats[0].worker = Worker()
@@ -40,8 +40,7 @@ class Scheduler:
         self._queues: dict[Project, deque[_Job]] = {}
         self._to_compile: dict[Project, Request] = {}
         self._closed = False
-        self.cluster: str | None = None
-        """The Dask scheduler that comparisons and searches go to."""
+        self.cluster = cluster
 
     def compile_ahead(self, project: Project, experiment: Experiment) -> None:
         """Replaces the project's earlier request, if that has not begun."""
@@ -101,12 +100,16 @@ class Scheduler:
 
     def stop(self, project: Project, activity: Activity) -> None:
         """A run that has begun keeps its weights, and a comparison what it has finished."""
-        activity.ask_to_stop()
         with self._lock:
+            for seat in self._seats:
+                writer = seat.job.writer if seat.job else None
+                if seat.worker and writer and writer.activity == activity:
+                    seat.worker.ask_to_stop()
             for job in list(self._queues.get(project, ())):
                 if job.writer and job.writer.activity == activity:
                     self._queues[project].remove(job)
                     job.writer.fail("Stopped before it began.")
+        activity.ask_to_stop()  # for the pages, and for a run of another server
 
     def close(self) -> None:
         with self._lock:

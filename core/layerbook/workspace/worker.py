@@ -12,7 +12,7 @@ import traceback
 from contextlib import suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import IO, Any
 
 from layerbook.api import prepare
@@ -36,14 +36,16 @@ class Worker:
     def __init__(self) -> None:
         command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._sending = Lock()
 
     def do(self, request: Request, report: Report) -> Any:
         assert self.process.stdin and self.process.stdout
         try:
-            _send(self.process.stdin, request)
+            with self._sending:
+                _send(self.process.stdin, request)
             while not isinstance(message := pickle.load(self.process.stdout), _Last):
                 if report(message):
-                    _send(self.process.stdin, STOP)
+                    self.ask_to_stop()
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:  # or closed
             self.close()
             raise LayerbookError(
@@ -53,6 +55,11 @@ class Worker:
         if isinstance(message.outcome, LayerbookError):
             raise message.outcome
         return message.outcome
+
+    def ask_to_stop(self) -> None:
+        assert self.process.stdin
+        with self._sending, suppress(OSError, ValueError):  # `do` reports a worker that has gone
+            _send(self.process.stdin, STOP)
 
     def is_alive(self) -> bool:
         return self.process.poll() is None
@@ -69,7 +76,7 @@ def serve() -> None:
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
-        os.nice(5)  # pages come first
+        os.nice(10)  # pages come first
     requests, stop = SimpleQueue[Request](), Event()
 
     def report(message: object) -> bool:

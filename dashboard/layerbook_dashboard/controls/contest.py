@@ -13,7 +13,7 @@ from layerbook.workspace.activity import Status
 from layerbook_dashboard import services, session
 from layerbook_dashboard.cells import Cell
 from layerbook_dashboard.controls import boards
-from layerbook_dashboard.controls.runs import wait_briefly
+from layerbook_dashboard.controls.runs import wait_for_end
 from layerbook_dashboard.text import literal
 
 REDRAW_SECONDS = 0.5
@@ -32,7 +32,7 @@ def start_or_stop(kind: Kind, label: str, folds: int | None = None) -> Status | 
 
     def stop() -> None:
         services.scheduler().stop(project, errand)
-        wait_briefly(errand)
+        wait_for_end(errand)
 
     if (status := errand.status()) == "active":
         st.button("Stop and keep", f"stop {kind}", icon=":material/stop:", on_click=stop)

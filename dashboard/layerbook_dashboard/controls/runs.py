@@ -1,6 +1,7 @@
 """Choosing a run, and following one."""
 
 import time
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -17,7 +18,7 @@ from layerbook_dashboard.cells import show_chart
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import words
 
-REDRAW_SECONDS = 0.4
+REDRAW_SECONDS, STOP_SECONDS = 0.4, 1
 MOST_LISTED = 1_000
 
 
@@ -66,11 +67,25 @@ def score_in_words(summary: Summary) -> str:
     return f"{words(part)} {score_name(name)} {figure(summary.metrics[part][name], 3)}"
 
 
-def wait_briefly(run: Run | Errand) -> None:
-    """A run that ends within one redraw is then drawn once, as ended."""
-    deadline = time.monotonic() + REDRAW_SECONDS
-    while run.status() == "active" and time.monotonic() < deadline:
-        time.sleep(0.02)
+def wait_until(is_over: Callable[[], bool], seconds: float) -> None:
+    """What ends this soon is drawn once, as ended, and not first as under way."""
+    deadline = time.monotonic() + seconds
+    while not is_over() and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
+def wait_for_end(activity: Run | Errand) -> None:
+    wait_until(lambda: activity.status() != "active", STOP_SECONDS)
+
+
+def wait_for_news(run: Run) -> None:
+    """For the end of a short run, or the first point of a longer one."""
+
+    def has_news() -> bool:
+        progress = run.progress()
+        return run.status() != "active" or bool(progress and progress.seconds_left > REDRAW_SECONDS)
+
+    wait_until(has_news, REDRAW_SECONDS)
 
 
 @st.fragment(run_every=REDRAW_SECONDS)

@@ -100,3 +100,6 @@ if projects := workspace.projects():
     show_all = len(projects) > RECENT and st.toggle(f"Show all {len(projects)}")
     for project in projects if show_all else projects[:RECENT]:
         project_row(project)
+
+# The browser fetches the charts' code with the first chart, which takes it a second.
+st.plotly_chart(lb.figures.nothing(), config={"staticPlot": True}, alt="Nothing")

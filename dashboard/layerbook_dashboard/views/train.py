@@ -24,7 +24,7 @@ if network and (errors := lb.analyze(network, dataset).errors):
 
 def stop(run: Run) -> None:
     services.scheduler().stop(project, run)
-    runs.wait_briefly(run)
+    runs.wait_for_end(run)
 
 
 def continuing(run: Run) -> None:
@@ -65,6 +65,8 @@ with book.cell("Training") as cell:
     cell.print("result", lb.train, experiment, dataset)
     cell.code.append("lb.figures.curves(result.history)")
     run = session.chosen_run(project.runs())
+    if run and run.status() == "active":
+        runs.wait_for_news(run)
     status = run.status() if run else None
     with st.container(horizontal=True, vertical_alignment="center"):
         if run and status == "active":

@@ -1,7 +1,8 @@
 """The whole data check: which columns are inputs, how to split, and what to tell the user."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from layerbook.data.checks.leaks import exact_leaks
 from layerbook.data.checks.suspects import suspects
 from layerbook.data.columns import Columns
 from layerbook.data.series.suggesting import beats_regularly, named_like_time
-from layerbook.data.table import Rows
+from layerbook.data.table import Rows, Table
 from layerbook.design.data import Data, Split
 from layerbook.errors import LayerbookError, counted, quoted
 
@@ -30,7 +31,7 @@ class Review:
     """Equal for copies of a record, where these must stay on one side of the split."""
 
 
-def review(data: Data, columns: Columns) -> Review:
+def review(data: Data, columns: Columns, table: Table) -> Review:
     """`columns` holds the rows that have a target, or all rows while none is chosen."""
     result = Review(inputs=[], split=data.split)
     for name in columns.keys() - data.targets:
@@ -52,8 +53,16 @@ def review(data: Data, columns: Columns) -> Review:
         for exclusion in _grouped([x for x in found if x]):
             _exclude(exclusion, data, result)
     sample = _sample(columns, [*result.inputs, *data.targets], data.targets)
+    sampled = (data.model_dump_json(exclude={"split", "scaling"}), *result.inputs)
+
+    def relations(search: Callable[..., Iterable[Any]], target: str, *first: object) -> list[Any]:
+        """These are most of the check's work, and an edit of the split leaves them as they were."""
+        inputs = {name: sample[name] for name in result.inputs}
+        key = (search, target, sampled, *inputs)
+        return table.remembered(key, lambda: list(search(*first, sample[target], inputs)))
+
     for target in data.targets:
-        for exclusion in exact_leaks(target, sample[target], {x: sample[x] for x in result.inputs}):
+        for exclusion in relations(exact_leaks, target, target):
             _exclude(exclusion, data, result)
 
     inputs = {name: columns[name] for name in result.inputs}
@@ -61,7 +70,7 @@ def review(data: Data, columns: Columns) -> Review:
     result.findings += quality.missing_findings(data, inputs)
     for target in data.targets:
         if not (data.series and data.series.task == "forecast"):
-            result.findings += _suspect_findings(data, target, sample, result)
+            result.findings += _suspect_findings(data, target, relations(suspects, target), result)
         if columns[target].kind == "category":
             result.findings += quality.class_findings(data, target, columns[target])
     if data.targets and (not data.series or data.has_a_sequence_a_row):
@@ -137,11 +146,10 @@ def _sample(columns: Columns, names: list[str], targets: tuple[str, ...]) -> Col
 
 
 def _suspect_findings(
-    data: Data, target: str, sample: Columns, result: Review
+    data: Data, target: str, found: list[tuple[tuple[str, ...], float]], result: Review
 ) -> Iterator[Finding]:
     named = {name for x in result.findings if x.topic != "missing" for name in x.columns}
-    inputs = {name: sample[name] for name in result.inputs}
-    for names, share in suspects(sample[target], inputs):
+    for names, share in found:
         if named.issuperset(names):
             continue
         remedy = Remedy("Leave out", {"data": data.with_columns(list(names), role="ignored")})
@@ -151,7 +159,7 @@ def _suspect_findings(
             f"'{target}'. That is "
             "fine if known before the target is, and a leak if not. Kept for now.",
             names,
-            remedy if len(names) < len(inputs) else None,
+            remedy if len(names) < len(result.inputs) else None,
         )
 
 

@@ -65,10 +65,7 @@ def typed(
 ) -> Typed:
     """`known` replays earlier decisions, where this file's cells leave them open."""
     known = known or Convention()
-    if (key := (name, kind, known)) not in table.memo:
-        table.memo[key] = _Cells(table, name, known).read_as(kind)
-    result: Typed = table.memo[key]
-    return result
+    return table.remembered((name, kind, known), lambda: _Cells(table, name, known).read_as(kind))
 
 
 class _Cells:

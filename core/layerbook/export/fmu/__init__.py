@@ -17,6 +17,8 @@ from layerbook.export.vectors import Vectors, flat_names
 from layerbook.files import zipped
 
 COMPILE_SECONDS = 300
+MOST_INPUTS_IN_FULL = 500
+"""Beyond these, optimising the one long function that encodes them takes many seconds."""
 _BINARIES = {"linux": "linux64/{}.so", "darwin": "darwin64/{}.dylib", "win32": "win64/{}.dll"}
 
 
@@ -36,7 +38,7 @@ def to_fmu(interface: Interface, vectors: Vectors) -> tuple[bytes, str | None]:
     )
     members = {"modelDescription.xml": _description(interface, guid, starts.tolist())}
     members |= {f"sources/{file}": text.encode() for file, text in files.items()}
-    if (binary := _compiled(files)) is None:
+    if (binary := _compiled(files, len(starts))) is None:
         return zipped(members), None
     path = _BINARIES[sys.platform].format(name)
     return zipped(
@@ -84,11 +86,12 @@ def _description(interface: Interface, guid: str, starts: list[float]) -> bytes:
     return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))
 
 
-def _compiled(files: dict[str, str]) -> bytes | None:
+def _compiled(files: dict[str, str], inputs: int) -> bytes | None:
     compiler = next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None)
     if compiler is None or sys.platform not in _BINARIES or sys.maxsize < 2**32:
         return None
-    command = [compiler, "-std=c99", "-O2", "-shared", "-fPIC", "-fvisibility=hidden", "fmu.c"]
+    effort = "-O2" if inputs <= MOST_INPUTS_IN_FULL else "-Og"
+    command = [compiler, "-std=c99", effort, "-shared", "-fPIC", "-fvisibility=hidden", "fmu.c"]
     with tempfile.TemporaryDirectory() as folder:
         for name, text in files.items():
             Path(folder, name).write_text(text, encoding="utf-8")

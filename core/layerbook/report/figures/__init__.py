@@ -27,6 +27,7 @@ from layerbook.report.figures.series import (
     signals,
     steps_ahead,
 )
+from layerbook.report.figures.style import nothing
 from layerbook.report.figures.tables import balance, correlations, missing, projection
 from layerbook.report.figures.training import curves
 
@@ -46,6 +47,7 @@ __all__ = [
     "importance_bars",
     "lag_map",
     "missing",
+    "nothing",
     "over_time",
     "overlaid_curves",
     "overlaid_thresholds",

@@ -55,6 +55,13 @@ def figure(traces: Sequence[dict[str, Any]], x: str = "", y: str = "", /, **layo
     return Figure(list(traces), {"template": _TEMPLATE} | usual | axes | layout)
 
 
+def nothing() -> Figure:
+    clear, hidden = "rgba(0,0,0,0)", {"visible": False}
+    return figure(
+        [], height=10, xaxis=hidden, yaxis=hidden, paper_bgcolor=clear, plot_bgcolor=clear
+    )
+
+
 def plotted(values: pd.Series) -> tuple[Any, dict[str, Any]]:
     """A column's values for an axis, and that axis's settings."""
     if not isinstance(values.dtype, pd.CategoricalDtype):

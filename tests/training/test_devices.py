@@ -1,0 +1,43 @@
+"""The choice of device and of the manner of compiling, and running out of memory."""
+
+from types import SimpleNamespace
+
+import jax
+import numpy as np
+import pytest
+
+import layerbook as lb
+from layerbook.training import runtime, trainer
+from samples import prepared, spenders, trained
+
+GPU = SimpleNamespace(platform="gpu", device_kind="a stand-in")
+
+
+def test_automatic_keeps_small_steps_on_the_cpu(monkeypatch):
+    cpu = runtime.choose_device("cpu")
+    monkeypatch.setattr(jax, "devices", lambda kind=None: [cpu if kind else GPU])
+    chosen = [runtime.choose_device("auto", work) for work in (10**4, 10**9)]
+    assert chosen == [cpu, GPU] and runtime.choose_device("gpu", 1) is GPU
+
+
+def test_running_out_of_memory_names_the_device_and_the_remedies():
+    cpu = runtime.choose_device("cpu")
+    with (
+        pytest.raises(lb.LayerbookError, match=r"GPU \(a stand-in\) ran out of .* on the CPU"),
+        runtime.exhaustion_explained(GPU),
+    ):
+        jax.numpy.zeros(2**60, np.uint8, device=cpu).block_until_ready()
+
+
+@pytest.mark.parametrize(("units", "manner"), [(3, "one kernel"), (300, "fused products")])
+def test_every_manner_of_compiling_gives_the_same_weights(monkeypatch, units, manner):
+    dataset, found = prepared(spenders(), "spend"), []
+    network = [lb.Dense(units=units, activation=x) for x in ("relu", "tanh")] + [lb.Dense()]
+    settings = {"epochs": 5, "batch_size": 100, "optimizer": "sgd", "device": "cpu"}
+    choose = trainer.manner_for
+    monkeypatch.setattr(trainer, "manner_for", lambda *x: found.append(choose(*x)) or found[-1])
+    special = trained(dataset, network, **settings).model.weights
+    monkeypatch.setattr(trainer, "manner_for", lambda *_: "usual")
+    for name, usual in trained(dataset, network, **settings).model.weights.items():
+        np.testing.assert_allclose(special[name], usual, atol=1e-5)
+    assert found == [manner]
