@@ -1,134 +1,150 @@
-"""What a user waits for in Chromium, with a simulated table of 100,000 x 30 loaded.
+"""What a user waits for in Chromium, which shares the cores. Needs `chromium` on PATH."""
 
-An action is timed until the server has finished the page. Needs `chromium` on PATH.
-"""
-
-import os
+import argparse
 import shutil
-import socket
-import subprocess
-import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 from time import perf_counter, sleep
 
-from playwright.sync_api import Locator, Page, sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
-from inputs import mixed
+import layerbook as lb
+from driving import STOPWATCH, appears, button, enter, go, serving, settled
+from inputs import INPUTS
+from layerbook.workspace.workspace import Workspace
 
-REPEATS = 5
-seconds: dict[str, list[float]] = defaultdict(list)
-
-# Timed inside the page, from the user's last event, so that Playwright's own delays do not count.
-STOPWATCH = """() => {
-    const restart = () => { window.acted = performance.now(); window.done = 0 };
-    for (const name of ['pointerup', 'keydown']) addEventListener(name, restart, true);
-    const app = document.querySelector('[data-test-script-state]');
-    new MutationObserver(() => {
-        window.done = app.dataset.testScriptState === 'notRunning' ? performance.now() : 0;
-    }).observe(app, {attributeFilter: ['data-test-script-state']});
-}"""
+MANY_RUNS, PAGES = "500 runs", ("Evaluate", "Compare", "Use", "Data", "Network", "Train")
+REDRAWS = """() => new Promise(resolve => {
+    const seen = new Set(), data = () => document.querySelector('.js-plotly-plot')?.calcdata;
+    const timer = setInterval(() => data() && seen.add(data()[0].at(-1).x), 20);
+    setTimeout(() => { clearInterval(timer); resolve(seen.size) }, 4000);
+})"""
+Times = dict[str, list[float]]
 
 
-@contextmanager
-def timed(action: str) -> Iterator[None]:
+def first_visit(page: Page, home: Path, times: Times) -> None:
     started = perf_counter()
-    yield
-    seconds[action].append(perf_counter() - started)
-
-
-def settled(page: Page, action: str | None = None) -> None:
-    page.wait_for_function("() => window.done")
-    sleep(2)  # the user looks at the result
-    if action:
-        seconds[action].append(page.evaluate("(done - acted) / 1000"))
-
-
-def button(page: Page, text: str) -> Locator:
-    return page.locator("button:visible", has_text=text).first
-
-
-def go(page: Page, name: str, action: str | None = None) -> None:
-    page.get_by_test_id("stTopNavLink").filter(has_text=name).click()
-    settled(page, action)
-
-
-def enter(page: Page, label: str, text: str, action: str | None = None) -> None:
-    page.get_by_label(label, exact=True).fill(text)
-    page.keyboard.press("Enter")
-    settled(page, action)
-
-
-def appears(page: Page, selector: str, action: str) -> None:
-    script = "selector => document.querySelector(selector) && (performance.now() - acted) / 1000"
-    seconds[action].append(page.wait_for_function(script, arg=selector, polling=20).json_value())
-
-
-def walk(page: Page, table: Path) -> None:
-    page.evaluate(STOPWATCH)
-    sleep(8)  # the user reads the first page
-    with timed("The gearbox example, Run to its score"):
+    with serving(home) as (address, _):
+        page.goto(address)
+        page.wait_for_function("() => document.querySelector('input[type=file]')", polling=20)
+        times["Start to the first page"].append(perf_counter() - started)
+        page.evaluate(STOPWATCH)
+        sleep(8)  # the user reads the first page
         page.locator(".st-key-run-gearbox button").click()
+        trained = appears(page, "button", "Next: evaluate it")
         button(page, "Next: evaluate it").click()
-        page.get_by_text("Right on").wait_for()
-    go(page, "Projects")
-    with timed("Upload to preview"):
-        page.locator("input[type=file]").set_input_files(table)
-        page.get_by_text("has 100,000 rows").wait_for()
+        times["The gearbox example: Run, then Next, to its score"].append(
+            trained + appears(page, "h5", "Right on")
+        )
+        go(page, "Train")
+        enter(page, "Epochs", "100000")
+        button(page, "Train").click()
+        appears(page, "button", "Stop and keep")
+        sleep(1)
+        times["Redraws of the curve in a second"].append((page.evaluate(REDRAWS) - 1) / 4)
+        watched = steps_a_second(home)
+        go(page, "Network")
+        times["Training's speed while watched, as a share"].append(watched / steps_a_second(home))
+        page.get_by_test_id("stTopNavLink").filter(has_text="Train").click()
+        sleep(2)
+        button(page, "Stop and keep").click()
+        times["Stop, on that example"].append(appears(page, ".st-key-continue"))
+
+
+def steps_a_second(home: Path) -> float:
+    run = Workspace(home).projects()[0].runs()[-1]
+    before = run.progress()
     sleep(2)
+    after = run.progress()
+    return (after.step - before.step) / (after.seconds - before.seconds)
+
+
+def walk(page: Page, file: Path, is_series: bool, repeats: int, times: Times) -> None:
+    page.locator("input[type=file]").set_input_files(file)
+    times["Upload to preview"].append(appears(page, "p", " rows and "))
+    settled(page, 2)
     page.get_by_role("combobox", name="Column to predict").click()
     page.keyboard.type("y")
     page.get_by_role("option", name="y", exact=True).click()
-    settled(page, "Choosing the target")
-    for seed in range(1, REPEATS + 1):
-        enter(page, "Split seed", str(seed), "An edit of the split")
-    go(page, "Network")
+    times["Choosing the target"].append(settled(page))
+    if is_series:
+        button(page, "Virtual sensor").click()
+        settled(page)
+    for repeat in range(repeats):
+        times["An edit of the split"].append(enter(page, "Test share", f"0.1{repeat}"))
+    go(page, "Network", 4)
     go(page, "Train")
-    for repeat in range(REPEATS):
-        enter(page, "Epochs", str(1_000 + repeat), "An edit of the training settings")
+    for repeat in range(repeats):
+        label = "Time budget (s)" if is_series else "Epochs"
+        times["An edit of the training settings"].append(enter(page, label, str(1_000 + repeat)))
     button(page, "Train").click()
-    appears(page, ".scatterlayer .trace", "Train to the first point on the curve")
+    times["Train to the first point on the curve"].append(appears(page, ".scatterlayer .trace"))
     sleep(2)
     button(page, "Stop and keep").click()
-    appears(page, ".st-key-continue", "Stop")
-    sleep(2)
-    for _ in range(REPEATS):
-        for name in ("Evaluate", "Compare", "Use", "Data", "Network", "Train"):
-            go(page, name, f"Opening {name}")
+    times["Stop, with the scoring of every row"].append(appears(page, "button", "Next: evaluate"))
+    settled(page)
+    turn_pages(page, repeats, times)
 
 
-def main(folder: Path) -> None:
-    mixed(100_000).to_csv(folder / "table.csv", index=False)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "layerbook_dashboard", "--no-browser", "--port", str(port)]
-    environment = os.environ | {"LAYERBOOK_HOME": str(folder)}
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        sleep(2)
-        with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as server:
-            try:
-                with timed("Start to the first page"):
-                    for _ in range(2_000):
-                        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                            break
-                        sleep(0.01)
-                    page.goto(f"http://127.0.0.1:{port}")
-                    page.wait_for_function(
-                        "() => document.querySelector('input[type=file]')", polling=20
-                    )
-                walk(page, folder / "table.csv")
-            finally:
-                server.terminate()
-    print("| Action | Median | Times measured |\n|---|---|---|")
-    for action, times in seconds.items():
-        print(f"| {action} | {median(times):.2f} s | {len(times)} |")
+def turn_pages(page: Page, repeats: int, times: Times) -> None:
+    for _ in range(repeats):
+        for name in PAGES:
+            times[f"Opening {name}"].append(go(page, name))
+
+
+def with_many_runs(home: Path) -> str:
+    project = Workspace(home).create_from_experiment(lb.example("gearbox"))
+    draft = project.record().draft
+    dataset = project.dataset(draft.data)
+    for seed in range(500):
+        project.start_run(draft).finish(lb.train(draft, dataset, seed=seed).finished())
+    return f"/data?project={project.id}"
+
+
+def measure(page: Page, name: str, home: Path, repeats: int) -> Times:
+    times, place = defaultdict(list), with_many_runs(home) if name == MANY_RUNS else ""
+    if not place:
+        INPUTS[name]().to_csv(home / "input.csv", index=False)
+    with serving(home) as (address, _):
+        page.goto(address + place)
+        page.get_by_role("heading").first.wait_for()
+        page.evaluate(STOPWATCH)
+        sleep(8)
+        if place:
+            turn_pages(page, repeats, times)
+        else:
+            walk(page, home / "input.csv", "steps" in name, repeats, times)
+    return times
+
+
+def print_table(columns: dict[str, Times]) -> None:
+    print(f"\n| Medians | {' | '.join(columns)} |\n|---{'|---' * len(columns)}|")
+    for action in max(columns.values(), key=len):
+        cells = (f"{median(x[action]):.2f}" if x.get(action) else "" for x in columns.values())
+        print(f"| {action} | {' | '.join(cells)} |", flush=True)
+
+
+def main(names: list[str], starts: int, repeats: int) -> None:
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        firsts, columns = defaultdict(list), {}
+        for name in [None] * starts + names:
+            page, home = browser.new_page(), Path(tempfile.mkdtemp(dir=folder))
+            page.set_default_timeout(120_000)
+            if name:
+                columns[name] = measure(page, name, home, repeats)
+            else:
+                first_visit(page, home, firsts)
+            page.close()
+    for table in filter(None, [firsts and {"A first visit": firsts}, columns]):
+        print_table(table)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=[*INPUTS, MANY_RUNS])
+    parser.add_argument("--starts", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
+    main(**vars(parser.parse_args()))

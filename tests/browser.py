@@ -6,7 +6,7 @@ import re
 import socket
 import subprocess
 import sys
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -22,46 +22,72 @@ net_util.get_external_ip = net_util.get_internal_ip = lambda: print("LOOK-UP", f
 sys.exit(main(sys.argv[1:]))
 """
 
+HANDSHAKE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec_WebSocket_Version": "13",
+    "Sec_WebSocket_Key": "A" * 22 + "==",
+}
+
 expect.set_options(timeout=60_000)
 
 
-def status_of(port, path="/_stcore/health", **headers):
+def answer_to(port, path="/_stcore/health", method="GET", **headers):
     with suppress(OSError), closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request(
-            "GET", path, headers={name.replace("_", "-"): x for name, x in headers.items()}
-        )
-        return connection.getresponse().status
+        sent = {name.replace("_", "-"): x for name, x in headers.items()}
+        connection.request(method, path, headers=sent)
+        answer = connection.getresponse()
+        answer.body = b"" if answer.status == 101 else answer.read()
+        return answer
     return None
 
 
-@pytest.fixture(scope="module")
-def port(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("server")
+def status_of(*arguments, **headers):
+    return getattr(answer_to(*arguments, **headers), "status", None)
+
+
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-c", SERVER, "--no-browser", "--port", str(port)]
-    environment = os.environ | {"LAYERBOOK_HOME": str(folder / "home")}
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(folder, port, python=sys.executable, **variables):
+    command = [python, "-c", SERVER, "--no-browser", "--port", str(port)]
+    environment = os.environ | {"LAYERBOOK_HOME": str(folder / "home")} | variables
     with (
         (folder / "log").open("w") as log,
         subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as server,
     ):
         try:
-            wait_for(lambda: status_of(port) == 200)
-            yield port
+            wait_for(lambda: status_of(port))
+            yield server
         finally:
             server.terminate()
-    assert not re.search("LOOK-UP|Traceback", (folder / "log").read_text()), (
-        folder / "log"
-    ).read_text()
+    printed = (folder / "log").read_text()
+    assert not re.search("LOOK-UP|Traceback", printed), printed
 
 
-@pytest.fixture
-def page(chromium, port):
-    """Fails if the page asks any other host for anything, or tries to."""
-    address, strays = f"http://127.0.0.1:{port}", []
+@pytest.fixture(scope="module")
+def port(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("server"), port := free_port()):
+        yield port
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """One for a module, so that its tests share the cache of the page's scripts."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1280, "height": 1000})
+        yield browser.new_context(viewport={"width": 1280, "height": 1000})
+        browser.close()
+
+
+@contextmanager
+def visiting(browser, port):
+    """Fails if the page asks any other host for anything, or tries to."""
+    address, strays = f"http://127.0.0.1:{port}", []
+    with closing(browser.new_page()) as page:
         page.set_default_timeout(60_000)
         page.on(
             "request",
@@ -70,8 +96,13 @@ def page(chromium, port):
         page.on("console", lambda x: "Content Security Policy" in x.text and strays.append(x.text))
         page.goto(address)
         yield page
-        browser.close()
     assert strays == []
+
+
+@pytest.fixture
+def page(browser, port):
+    with visiting(browser, port) as page:
+        yield page
 
 
 def settle(page):

@@ -1,6 +1,7 @@
 import os
 import shutil
 import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -26,6 +27,11 @@ def private_home():
         pytest.MonkeyPatch.context() as patch,
     ):
         patch.setenv("LAYERBOOK_HOME", folder)
+        patch.delenv("LAYERBOOK_TOKEN", raising=False)
+        # The servers and workers that tests start share what any of them has compiled.
+        patch.setenv("JAX_COMPILATION_CACHE_DIR", str(Path(folder, "compiled")))
+        patch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+        patch.setenv("JAX_COMPILATION_CACHE_MAX_SIZE", str(2**30))
         yield
 
 

@@ -3,14 +3,22 @@
 import io
 import os
 import re
+import sys
+import time
 import uuid
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from platformdirs import user_data_path
 
 from layerbook.errors import LayerbookError
+
+T = TypeVar("T")
+UNFINISHED = ".part"
+TRIES = 40 if sys.platform == "win32" else 1
 
 
 def home() -> Path:
@@ -31,7 +39,7 @@ def shipped(name: str) -> Path:
 
 def read_file(path: Path) -> bytes:
     try:
-        return path.read_bytes()
+        return _patiently(path.read_bytes)
     except OSError as error:
         raise LayerbookError(f"Cannot open '{path}': {error.strerror}.") from error
 
@@ -46,17 +54,38 @@ def zipped(members: Mapping[str, bytes]) -> bytes:
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
     """Readers see the old file or the new one, never a part. `durable` waits for the disk."""
-    unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
+    unfinished = path.with_name(f".{uuid.uuid4().hex}{UNFINISHED}")
     try:
         with unfinished.open("wb") as file:
             file.write(content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        unfinished.replace(path)
+        _patiently(lambda: unfinished.replace(path))
     except OSError as error:
         unfinished.unlink(missing_ok=True)
         raise LayerbookError(f"Cannot write '{path.name}': {error.strerror}.") from error
+
+
+def _patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file while it is read, and to read it while it is replaced."""
+    for _ in range(TRIES - 1):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.025)
+    return action()
+
+
+@contextmanager
+def disk_errors_explained() -> Iterator[None]:
+    """A full disk or a missing right is the user's to mend, wherever it shows."""
+    try:
+        yield
+    except OSError as error:
+        if isinstance(error, ConnectionError) or error.strerror is None:
+            raise
+        file = f" '{Path(str(error.filename)).name}'" if error.filename else " the disk"
+        raise LayerbookError(f"Cannot use{file}: {error.strerror}.") from error
 
 
 def safe_name(name: str) -> str:

@@ -1,9 +1,34 @@
 """What this machine offers."""
 
 import os
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from layerbook.errors import LayerbookError
+
+ALWAYS_FITS = 50_000_000
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def cores() -> int:
     """Those that this process may use."""
     allowed = getattr(os, "sched_getaffinity", None)
     return len(allowed(0)) if allowed else os.cpu_count() or 1
+
+
+def free_memory() -> int:
+    free = int(psutil.virtual_memory().available)
+    with suppress(OSError, ValueError):  # psutil sees the host's memory from within a container
+        free = min(free, int(_CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
+    return free
+
+
+def require_memory(size: float, what: str, remedy: str) -> None:
+    """Before the work, since a system that runs out kills a process without a word."""
+    if size > ALWAYS_FITS and size > (free := free_memory()):
+        raise LayerbookError(
+            f"{what} would need about {size / 1e9:,.1f} GB of memory, "
+            f"and {max(free, 0) / 1e9:,.1f} GB are free. {remedy}"
+        )

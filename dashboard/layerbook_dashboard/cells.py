@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from layerbook.errors import LayerbookError, Question
-from layerbook.files import safe_name
+from layerbook.files import disk_errors_explained, safe_name
 from layerbook.report.python import python, python_call
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import session
@@ -27,7 +27,8 @@ class Asked(Exception):
 def errors_shown() -> Iterator[None]:
     """A user's mistake ends the page, or the block, with its message."""
     try:
-        yield
+        with disk_errors_explained():
+            yield
     except Asked:
         pass
     except LayerbookError as error:

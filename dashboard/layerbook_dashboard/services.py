@@ -48,6 +48,7 @@ def get_ready() -> None:
         import_module("layerbook_dashboard.rehearsal").rehearse()
         # Streamlit collects garbage after every page, which would walk through all these modules.
         gc.freeze()
+        import_module("layerbook.workspace.workspace").Workspace().sweep()
 
     _in_background(in_turn)
 

@@ -10,6 +10,8 @@ import streamlit as st
 import layerbook as lb
 from layerbook.design.gallery import gallery
 from layerbook.errors import LayerbookError, Question
+from layerbook.files import disk_errors_explained
+from layerbook.workspace.activity import Errand
 from layerbook.workspace.project import Project, ProjectRecord
 from layerbook.workspace.run import Run
 from layerbook.workspace.workspace import Workspace
@@ -116,7 +118,8 @@ def dataset(data: lb.Data) -> lb.Dataset:
 def refusals_shown() -> Iterator[None]:
     """For callbacks, which run before the page and so cannot draw on it."""
     try:
-        yield
+        with disk_errors_explained():
+            yield
     except LayerbookError as error:
         st.session_state.setdefault("refusals", []).append(str(error))
 
@@ -198,3 +201,8 @@ def start_training(experiment: lb.Experiment | None = None, continuing: Run | No
 
 def compile_ahead(experiment: lb.Experiment) -> None:
     services.scheduler().compile_ahead(project(), experiment)
+
+
+def stop(activity: Run | Errand) -> None:
+    with refusals_shown():
+        services.scheduler().stop(project(), activity)

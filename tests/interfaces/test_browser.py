@@ -6,7 +6,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 import layerbook as lb
-from browser import choose, click, enter, go, status_of, upload
+from browser import HANDSHAKE, choose, click, enter, go, status_of, upload
 from samples import HOSTILE_NAMES, churners, csv
 
 
@@ -113,13 +113,7 @@ def test_the_replay_plays_a_cell_lists_its_rows_and_a_note_reaches_the_report(pa
 
 
 def test_foreign_hosts_and_origins_are_refused(port):
-    handshake = {
-        "Connection": "Upgrade",
-        "Upgrade": "websocket",
-        "Sec_WebSocket_Version": "13",
-        "Sec_WebSocket_Key": "A" * 22 + "==",
-    }
-    assert status_of(port, "/_stcore/stream", Origin=f"http://127.0.0.1:{port}", **handshake) == 101
-    assert status_of(port, "/_stcore/stream", Origin="http://elsewhere.invalid", **handshake) == 403
+    assert status_of(port, "/_stcore/stream", Origin=f"http://127.0.0.1:{port}", **HANDSHAKE) == 101
+    assert status_of(port, "/_stcore/stream", Origin="http://elsewhere.invalid", **HANDSHAKE) == 403
     assert status_of(port, "/", Origin="http://127.0.0.1:1") == 403
     assert status_of(port, "/", Host="elsewhere.invalid") == 403

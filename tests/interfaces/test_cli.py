@@ -111,7 +111,6 @@ def test_a_budget_stops_training(run):
         ("train churn.csv --target churn --out churn.csv", "one of the input files"),
         ("example nothing", "no example 'nothing'"),
         ("predict churn.csv churn.csv", "not a whole Layerbook model"),
-        ("--host 0.0.0.0", "serves this machine only"),
     ],
 )
 def test_a_mistake_exits_2_with_one_sentence(run, line, message):

@@ -1,5 +1,6 @@
 """The pages' wiring, without a browser."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -332,3 +333,17 @@ def test_the_automatic_network_of_a_table_opens_on_the_canvas_with_its_settings(
     page = visit(workspace, churners(), "churn").go("network").click("Open it on the canvas")
     assert isinstance(page.draft.network.layers[0], lb.NumberEmbedding)
     assert page.draft.training.members > 1
+
+
+def test_a_damaged_run_hides_no_other_and_can_be_deleted(workspace):
+    project = workspace.create_from_experiment(lb.example("gearbox"))
+    page = Visit(project).train()
+    shutil.copytree(project.run(1).folder, project.run(2).folder)
+    (project.run(2).folder / "run.json").write_text('{"format": 1, "exper')
+    for name in PAGES:
+        assert not page.go(name).app.error
+    assert "Run 2 cannot be opened" in page.go("train").app.warning[0].value
+    assert not page.click("Delete run 2").app.warning
+    project.run(1).model_file.write_bytes(b"PK")
+    assert "not a whole" in page.go("evaluate").app.error[0].value
+    assert page.go("train").widget("button", "Train again")

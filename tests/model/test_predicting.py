@@ -1,5 +1,6 @@
 import io
 import json
+import pickle
 import zipfile
 
 import numpy as np
@@ -218,6 +219,43 @@ def rewritten(model, change):
 def test_a_bad_model_file_is_explained(model, damage, cause):
     with pytest.raises(lb.LayerbookError, match=cause):
         lb.Model.from_bytes(damage(model))
+
+
+@given(st.data())
+def test_a_model_file_with_any_byte_changed_is_refused_or_answers_the_same(model, data):
+    content = bytearray(model.to_bytes())
+    content[data.draw(st.integers(0, len(content) - 1))] ^= data.draw(st.integers(1, 255))
+    try:
+        opened = lb.Model.from_bytes(bytes(content))
+    except lb.LayerbookError:
+        return
+    assert opened.to_bytes() == model.to_bytes()
+
+
+def test_a_strangers_model_file_writes_nothing_and_unpacks_within_bounds(
+    model, tmp_path, monkeypatch
+):
+    def with_members(method, **members):
+        content = io.BytesIO()
+        with (
+            zipfile.ZipFile(io.BytesIO(model.to_bytes())) as old,
+            zipfile.ZipFile(content, "w", method) as new,
+        ):
+            for name, member in ({x: old.read(x) for x in old.namelist()} | members).items():
+                new.writestr(name, member)
+        return content.getvalue()
+
+    (inner := tmp_path / "inner").mkdir()
+    monkeypatch.chdir(inner)
+    lb.Model.from_bytes(with_members(zipfile.ZIP_STORED, **{"../escaped": b"x"}))
+    assert list(tmp_path.rglob("*")) == [inner]
+    pickled = {"weights.safetensors": pickle.dumps(model.weights)}
+    for content in (with_members(zipfile.ZIP_STORED, **pickled), with_members(zipfile.ZIP_BZIP2)):
+        with pytest.raises(lb.LayerbookError, match="not a whole"):
+            lb.Model.from_bytes(content)
+    monkeypatch.setattr("layerbook.model.file.MOST_BYTES", 10**6)
+    with pytest.raises(lb.LayerbookError, match="unpacks to more"):
+        lb.Model.from_bytes(with_members(zipfile.ZIP_DEFLATED, padding=bytes(10**6)))
 
 
 @given(st.integers(0, 1_000), st.integers(2, 5))

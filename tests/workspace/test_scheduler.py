@@ -1,5 +1,8 @@
 """Runs in a real worker process."""
 
+import errno
+import os
+
 import numpy as np
 import pytest
 
@@ -61,6 +64,12 @@ def test_projects_are_served_in_turn(scheduler, workspace, project):
     wait_for(blocking.progress)
     first, second, dropped = (scheduler.train(project, draft.but(seed=n)) for n in (1, 2, 3))
     others = scheduler.train(other, draft.but(training=ENDLESS))
+    assert [scheduler.place_in_line(x) for x in (blocking, first, others, second)] == [
+        None,
+        1,
+        2,
+        3,
+    ]
     scheduler.stop(project, dropped)
     scheduler.stop(project, blocking)
     wait_for(others.progress)
@@ -74,12 +83,36 @@ def test_a_users_mistake_fails_the_run_with_its_message(scheduler, project):
     assert "Layer 'dense_1' gives 7 values" in ended(run).error
 
 
-def test_a_killed_worker_fails_its_run_and_is_replaced(scheduler, project):
+def test_a_killed_workers_run_says_so_and_goes_on_to_the_same_weights(scheduler, project):
+    endless = project.record().draft.but(training=ENDLESS)
+    run = scheduler.train(project, endless)
+    wait_for(run.can_go_on)
+    scheduler._seats[0].worker.process.kill()  # as the system does when memory runs out
+    assert "perhaps out of memory" in ended(run).error
+    shorter = endless.but(training={"epochs": run.checkpoint().progress.epoch + 2})
+    continued = scheduler.train(project, shorter, continuing=run)
+    assert ended(continued).summary.ending == "finished"
+    straight = lb.train(shorter, project.dataset(shorter.data)).model.weights
+    assert all(np.array_equal(x, straight[name]) for name, x in continued.model().weights.items())
+
+
+def test_a_full_disk_ends_the_run_and_harms_no_other(scheduler, project, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
     draft = project.record().draft
+    earlier = scheduler.train(project, draft)
+    assert ended(earlier).summary
     run = scheduler.train(project, draft.but(training=ENDLESS))
-    wait_for(run.progress)
-    scheduler._seats[0].worker.process.kill()
-    assert "ended unexpectedly" in ended(run).error
+    wait_for(run.can_go_on)
+    with monkeypatch.context() as disk:
+        disk.setattr(os, "fsync", full)
+        scheduler.stop(project, run)
+        ended(run)
+        with pytest.raises(lb.LayerbookError, match="No space left"):
+            scheduler.train(project, draft)
+    assert [x.status() for x in project.runs()] == ["done", "interrupted"]
+    assert earlier.model() and run.checkpoint().state and not list(project.folder.rglob("*.part"))
     assert ended(scheduler.train(project, draft)).summary
 
 

@@ -23,12 +23,11 @@ from layerbook.design.data import Task
 from layerbook.design.series import Series
 from layerbook.design.signature import Signature
 from layerbook.errors import LayerbookError, Question, quoted, unknown
+from layerbook.machine import require_memory
 from layerbook.program.encoding import Doubles, Scale
 from layerbook.values import Value
 
 Floats = NDArray[np.float32]
-
-MOST_ENCODED_BYTES = 8 * 1024**3
 
 
 class Encoding(Value):
@@ -241,11 +240,12 @@ class Encoding(Value):
 
 
 def check_memory(rows: int, width: int) -> None:
-    if rows * width * 4 > MOST_ENCODED_BYTES:
-        raise LayerbookError(
-            f"{rows:,} rows of {width:,} encoded inputs need {rows * width * 4 / 1e9:.0f} GB. "
-            "Use fewer rows or columns, or embeddings in place of one-hot encoding."
-        )
+    """For the float32 values, and for one copy of them."""
+    require_memory(
+        8 * rows * width,
+        f"{rows:,} rows of {width:,} encoded inputs",
+        "Use fewer rows or columns, or embeddings in place of one-hot encoding.",
+    )
 
 
 def input_columns(profile: Profile, rows: Rows) -> Columns:

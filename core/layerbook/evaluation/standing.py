@@ -42,7 +42,7 @@ class HeldOut(Value):
     def of(cls, answered: Sequence[tuple[Part, Doubles]]) -> Self:
         """One part with its answers, or each fold's."""
         parts, answers = [part for part, _ in answered], np.concatenate([x for _, x in answered])
-        truth = np.concatenate([part.truth for part in parts])
+        truth: np.ndarray = np.concatenate([part.truth for part in parts])
         numbers = [part.ties.blocks() + len(truth) * n for n, part in enumerate(parts)]
         blocks = np.unique(np.concatenate(numbers), return_inverse=True)[1]
 

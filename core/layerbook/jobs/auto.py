@@ -7,7 +7,7 @@ and the chosen one is an ordinary experiment that can be repeated.
 
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
-from math import ceil, prod
+from math import ceil
 from threading import Event
 from time import perf_counter
 
@@ -103,7 +103,8 @@ class Auto:
         stage = f"Round {ceil(level) + 1}: {candidate.title}"
 
         def report(progress: Progress) -> bool:
-            self._stopped = bool(self._report and self._report(replace(progress, stage=stage)))
+            told = replace(progress, stage=stage, checkpoint=None)  # a search cannot go on
+            self._stopped = bool(self._report and self._report(told))
             return self._stopped or (bool(self._tried) and perf_counter() > self._deadline)
 
         fit, is_over, started = self._fit(candidate, level), Event(), perf_counter()
@@ -184,7 +185,6 @@ class Auto:
 
 def _work(program: Program, batch_size: int, steps: int) -> float:
     """Of one update: its products, its passes over values, and its steps that run one by one."""
-    values = sum(map(prod, program.shapes().values()))
-    each = (program.operations() + 12 * values) * (steps if program.per_step else 1)
+    each = (program.operations() + 12 * program.values()) * (steps if program.per_step else 1)
     in_turn = steps * (program.recurs() + bool(program.fed_back))
     return 5e-5 + batch_size * each * 1.2e-10 + in_turn * 6e-6

@@ -25,6 +25,7 @@ from layerbook.training import forward
 from layerbook.training.least_squares import start_of
 from layerbook.training.members import Lesson
 from layerbook.training.progress import Checkpoint, Progress, Report
+from layerbook.training.size import check_training_memory
 from layerbook.training.trainer import Outcome, Trainer
 from layerbook.training.warping import fitted_warps
 from layerbook.training.watching import samples
@@ -58,6 +59,7 @@ class Fit:
         is_small = program.parameters() <= MOST_REPLAYED_PARAMETERS
         self._until, self._replay = until, replay and is_small and not dataset.encoding.series
         learned = examples(train, program, training)
+        check_training_memory(self.program, training, learned.steps)
         self._held = (
             bagging.held_out_rows(train, training.members, experiment.seed)
             if training.members > 1

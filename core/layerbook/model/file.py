@@ -21,7 +21,9 @@ from layerbook.values import Value
 
 FORMAT = 1
 SUFFIX = ".layerbook"
-MOST_BYTES = 1024**3
+MOST_BYTES, MOST_DESCRIPTION_BYTES = 1024**3, 128 * 1024**2
+MOST_VALUES = 200_000_000
+"""For one row. A few bytes of a program could otherwise ask for any amount of memory."""
 _DESCRIPTION, _WEIGHTS = "model.json", "weights.safetensors"
 _BEFORE_REFIT = "before_refit.safetensors"
 
@@ -82,26 +84,37 @@ def unpacked(content: bytes, name: str) -> Contents:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
                 raise LayerbookError(f"'{name}' unpacks to more than 1 GB, which no model does.")
-            text = archive.read(_DESCRIPTION)
+            if archive.getinfo(_DESCRIPTION).file_size > MOST_DESCRIPTION_BYTES:
+                raise damaged
+            text = _member(archive, _DESCRIPTION)
             if json.loads(text)["format"] > FORMAT:
                 raise LayerbookError(
                     f"'{name}' was saved by a newer Layerbook. Upgrade to open it."
                 )
             facts = _Description.model_validate_json(text)
-            final, earlier = Predictor(facts.program, load(archive.read(_WEIGHTS))), None
+            final, earlier = Predictor(facts.program, load(_member(archive, _WEIGHTS))), None
             if facts.before_refit:
-                earlier = Predictor(facts.before_refit, load(archive.read(_BEFORE_REFIT)))
+                earlier = Predictor(facts.before_refit, load(_member(archive, _BEFORE_REFIT)))
         encoding = facts.encoding
         is_whole = _fits(encoding, *final) and _fits(encoding, *earlier or final)
         is_whole &= _suits(facts.decision, encoding)
     except (
-        *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SafetensorError),
+        *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SafetensorError, OverflowError),
         *(ShapeError, AssertionError, LookupError, TypeError, ValueError),
     ) as error:
         raise damaged from error
     if not is_whole:
         raise damaged
     return Contents(encoding, *final, facts.decision, facts.baseline, earlier, facts.origin)
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more is unpacked than the archive admits to. Other methods than these know no bound."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)
 
 
 def _suits(decision: Decision, encoding: Encoding) -> bool:
@@ -126,5 +139,7 @@ def _fits(encoding: Encoding, program: Program, weights: Weights) -> bool:
         == (signature.input_shape, signature.output_shape)
         and (program.per_step, program.fed_back) == (signature.per_step, signature.fed_back)
         and not (members and program.per_step)
+        and program.values() + sum(sum(getattr(x.primitive, "padding", ())) for x in program.steps)
+        <= MOST_VALUES
         and not any(step.primitive.op == "affine" for step in program.steps)
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from math import prod
 from typing import Annotated
 
 from pydantic import Field
@@ -96,6 +97,10 @@ class Program(Value):
     def operations(self) -> int:
         each = sum(step.primitive.operations(*x) for step, x in self.with_input_shapes())
         return self.members * each
+
+    def values(self) -> int:
+        """All that one member computes for one row."""
+        return sum(map(prod, self.shapes().values()))
 
     def states(self) -> dict[str, Shape]:
         """What a per-step program carries along. Its last outputs are under INPUT."""

@@ -94,8 +94,8 @@ def recur(
         hidden_kernel = jnp.pad(hidden_kernel, ((0, 0), (0, units)))
         gates, new = jnp.split(from_input, [2 * units], axis=1)
         from_input = jnp.hstack([gates, jnp.zeros_like(new), new])
-    halves = np.repeat(np.float32([0.5, 0.5, 1, 1 if spec.cell == "gru" else 0.5]), units)
-    kernel = jnp.vstack([hidden_kernel, from_input]) * halves
+    halves = np.repeat([0.5, 0.5, 1, 1 if spec.cell == "gru" else 0.5], units)
+    kernel = jnp.vstack([hidden_kernel, from_input]) * halves.astype(np.float32)
 
     def advance(state: tuple[Array, ...], x: Array) -> tuple[tuple[Array, ...], Array]:
         sums = jnp.hstack([state[0], x]) @ kernel

@@ -71,6 +71,8 @@ class Progress:
     stage: str = ""
     """What is being trained, where a job trains more than once."""
     latest: Snapshot | None = None
+    checkpoint: "Checkpoint | None" = None
+    """Every few seconds, so that an interrupted run can go on."""
 
     @property
     def epoch(self) -> int:

@@ -33,6 +33,8 @@ from layerbook.training.runtime import choose_device, device_name, exhaustion_ex
 from layerbook.training.weights import Packing
 
 CHUNK_SECONDS = 0.1
+CHECKPOINT_SECONDS, CHECKPOINT_WEIGHTS_A_SECOND = 2, 200_000
+"""A large network's checkpoints take longer to write, so they come more rarely."""
 FIRST_CHUNK_OPERATIONS = 200_000_000
 LOOKS, LAST_WITHIN = 25, 1.015
 """An ensemble gains more from a finished training than its members do, so that wins a near tie."""
@@ -78,6 +80,9 @@ class Trainer:
         self.step_operations = 3 * size * program.operations()
         self.step_operations *= train.steps if program.per_step else 1
         self.device = choose_device(training.device, self.step_operations // len(lessons))
+        self._checkpoint_seconds = (
+            CHECKPOINT_SECONDS + program.parameters() / CHECKPOINT_WEIGHTS_A_SECOND
+        )
         self.capacity = int(np.clip(131_072 // size, 1, 2_048))
         recipe = loop.Recipe(
             program.structure(),
@@ -118,6 +123,14 @@ class Trainer:
         halt, stopped, end = loop.RUNNING, False, min(until or NEVER, self.total_steps)
         film = Film(self.total_steps if snapshots else 0, checkpoint)
         progress = film.shown(progress, partial(self._weights, states[0].now))
+        checkpoint_due = started + self._checkpoint_seconds
+
+        def checkpoint_now(until: int | None) -> Checkpoint:
+            stretch = Stretch(training=self.training, until=until)
+            stretches = (*(checkpoint.stretches if checkpoint else ()), stretch)
+            state = [np.asarray(leaf) for leaf in jax.tree.leaves(states)]
+            return Checkpoint(progress, state, film.whole(progress), stretches)
+
         with exhaustion_explained(self.device), ThreadPoolExecutor(cores()) as threads:
             members = self.members if is_one_call else self._on_device()
             each = threads.map if members[1:] else map
@@ -135,22 +148,22 @@ class Trainer:
                     states = self._judged_together(states, progress)
                 halt = max(np.asarray(state.halt).item() for state in states)
                 length = ceil(steps * min(CHUNK_SECONDS / (now - chunk_started), 10))
-                stopped = bool(report and report(progress))
+                told = progress
+                if now >= checkpoint_due and halt == loop.RUNNING:
+                    told = replace(progress, checkpoint=checkpoint_now(progress.step))
+                    checkpoint_due = now + self._checkpoint_seconds
+                stopped = bool(report and report(told))
         ending: Ending = "finished" if progress.step >= self.total_steps else "stopped"
         if halt == loop.DIVERGED or (halt == loop.PATIENCE_SPENT and ending == "stopped"):
             ending = "diverged" if halt == loop.DIVERGED else "early"
-        states, best_epoch = jax.tree.map(np.asarray, states), int(np.asarray(states[0].best_epoch))
+        best_epoch = int(np.asarray(states[0].best_epoch))
         keeps_best = self.training.keep_best and self.validates
         uses_kept = ending == "diverged" or (keeps_best and best_epoch > 0)
-        stretch = Stretch(
-            training=self.training, until=progress.step if ending == "stopped" else None
-        )
-        stretches = (*(checkpoint.stretches if checkpoint else ()), stretch)
         return Outcome(
             [self._weights(state.kept if uses_kept else state.now) for state in states],
             best_epoch if uses_kept else None,
             ending,
-            Checkpoint(progress, jax.tree.leaves(states), film.whole(progress), stretches),
+            checkpoint_now(progress.step if ending == "stopped" else None),
         )
 
     def _weights(self, packed: loop.Snapshot) -> Weights:

@@ -58,7 +58,7 @@ class Errand(Activity):
         return self.folder / "journal.log"
 
     def record(self) -> ErrandRecord:
-        return ErrandRecord.read(self.folder / "state.json")
+        return ErrandRecord.read_or_new(self.folder / "state.json")
 
     def status(self) -> Status | None:
         """None before the first."""

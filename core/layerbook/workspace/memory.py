@@ -5,11 +5,12 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, ParamSpec, TypeVar
 
+from layerbook.data.table import Table
 from layerbook.model.model import Model
 from layerbook.values import Value
 
-RESULTS_KEPT, MODELS_KEPT = 4, 10
-"""For each function and owner. Models are smaller than tables, and are drawn side by side."""
+RESULTS_KEPT, MOST_KEPT, CELLS_KEPT = 4, 32, 30_000_000
+"""For each function and owner. Small tables and models are kept for a whole team."""
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -46,9 +47,19 @@ def remembered(function: Callable[P, T], *arguments: P.args, **keywords: P.kwarg
     with _lock:
         # The arguments are kept too, so that no other object can take over their ids.
         shelf[key] = (result, given)
-        while len(shelf) > (MODELS_KEPT if isinstance(result, Model) else RESULTS_KEPT):
+        while _is_overfull([kept for kept, _ in shelf.values()]):
             del shelf[next(iter(shelf))]
     return result
+
+
+def _is_overfull(results: list[object]) -> bool:
+    def cells(result: object) -> float:
+        if isinstance(result, Model):
+            return sum(array.size for array in result.weights.values())
+        return result.cells.size if isinstance(result, Table) else CELLS_KEPT
+
+    is_large = len(results) > MOST_KEPT or sum(map(cells, results)) > CELLS_KEPT
+    return is_large and len(results) > RESULTS_KEPT
 
 
 def forget() -> None:

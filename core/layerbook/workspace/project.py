@@ -75,8 +75,7 @@ class Project:
         return record
 
     def notes(self) -> dict[str, str]:
-        path = self.folder / "notes.json"
-        return Notes.read(path).texts if path.exists() else {}
+        return Notes.read_or_new(self.folder / "notes.json").texts
 
     def write_note(self, place: str, text: str) -> None:
         with FileLock(self.folder / "lock"):
@@ -119,16 +118,22 @@ class Project:
         return remembered(prepare, self.profile(data), **self.other_tables(data))
 
     def runs(self) -> list[Run]:
-        """Oldest first."""
+        """Oldest first. One damaged run must not hide the others."""
+        return [run for run in self._stored_runs() if not run.damage()]
+
+    def damaged_runs(self) -> dict[Run, str]:
+        return {run: why for run in self._stored_runs() if (why := run.damage())}
+
+    def _stored_runs(self) -> list[Run]:
         runs = (Run(path.parent) for path in self.folder.glob("runs/*/run.json"))
-        return sorted(runs, key=lambda run: run.number)
+        return sorted((x for x in runs if x.folder.name.isdecimal()), key=lambda run: run.number)
 
     def run(self, number: int) -> Run:
         return Run(self.folder / "runs" / str(number))
 
     def start_run(self, experiment: Experiment, **facts: Any) -> RunWriter:
         """`facts` are fields of its record."""
-        for number in count(max((run.number for run in self.runs()), default=0) + 1):
+        for number in count(max((run.number for run in self._stored_runs()), default=0) + 1):
             with suppress(FileExistsError):  # another process took the number first
                 self.run(number).folder.mkdir(parents=True)
                 break
@@ -146,15 +151,14 @@ class Project:
         """The finished runs, by the split and the number of folds that they were scored on."""
         groups: dict[tuple[str, int], dict[str, Entry]] = {}
         for run in self.runs():
-            with suppress(LayerbookError):  # one damaged run must not hide the others
-                record, name = run.record(), run.name()
-                for standing in record.standings:
-                    assert record.summary
-                    group = groups.setdefault((standing.split, standing.folds), {})
-                    own = name
-                    while own in group:
-                        own += f" (run {run.number})"
-                    group[own] = Entry(own, record.experiment, record.summary, standing, run.number)
+            record, name = run.record(), run.name()
+            for standing in record.standings:
+                assert record.summary
+                group = groups.setdefault((standing.split, standing.folds), {})
+                own = name
+                while own in group:
+                    own += f" (run {run.number})"
+                group[own] = Entry(own, record.experiment, record.summary, standing, run.number)
         return {key: list(group.values()) for key, group in groups.items()}
 
 

@@ -1,25 +1,20 @@
 """One training run in a project's folder."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from pydantic import Field
-from safetensors import SafetensorError
-from safetensors.numpy import load, save
 
 from layerbook.design.experiment import Experiment
-from layerbook.design.training import Stretch
 from layerbook.errors import LayerbookError
 from layerbook.evaluation.standing import Standing
-from layerbook.files import read_file, write_atomically
+from layerbook.files import write_atomically
 from layerbook.jobs.result import Finished, Summary
 from layerbook.model.file import SUFFIX
 from layerbook.model.model import Model
-from layerbook.program.primitive import Weights
-from layerbook.training.progress import Checkpoint, History, Progress, Snapshot
+from layerbook.training.progress import Checkpoint, Progress
 from layerbook.workspace.activity import Activity, Status
+from layerbook.workspace.checkpoints import read_checkpoint, write_checkpoint
 from layerbook.workspace.memory import remembered
 from layerbook.workspace.stored import Record
 
@@ -60,12 +55,19 @@ class Run(Activity):
     def record(self) -> RunRecord:
         return RunRecord.read(self.folder / "run.json")
 
+    def damage(self) -> str | None:
+        """Why its record cannot be read."""
+        try:
+            self.record()
+        except LayerbookError as error:
+            return str(error)
+        return None
+
     def model(self) -> Model:
         return stored_model(self.model_file)
 
     def label(self) -> Label:
-        path = self.folder / "label.json"
-        return Label.read(path) if path.exists() else Label()
+        return Label.read_or_new(self.folder / "label.json")
 
     def relabel(self, **changes: str) -> None:
         self.label().but(**changes).write(self.folder / "label.json")
@@ -81,18 +83,34 @@ class Run(Activity):
         record = self.record()
         return "done" if record.summary else "failed" if record.error else "interrupted"
 
+    @property
+    def checkpoint_file(self) -> Path:
+        """Written now and then during training, and at its end."""
+        return self.folder / "checkpoint.safetensors"
+
+    @property
+    def progress_file(self) -> Path:
+        return self.folder / "progress.safetensors"
+
     def progress(self) -> Progress | None:
-        for name in ("checkpoint", "progress"):
-            if (path := self.folder / f"{name}.safetensors").exists():
-                return _decoded(path).progress
+        # A finishing writer removes the first of these after it has renewed the second.
+        for path in (self.progress_file, self.checkpoint_file):
+            try:
+                return read_checkpoint(path).progress
+            except LayerbookError:
+                if path == self.checkpoint_file and path.exists():
+                    raise
         return None
 
+    def can_go_on(self) -> bool:
+        return self.checkpoint_file.exists()
+
     def checkpoint(self) -> Checkpoint:
-        return _decoded(self.folder / "checkpoint.safetensors")
+        return read_checkpoint(self.checkpoint_file)
 
     def delete(self) -> None:
         """The empty folder stays, so that no later run takes the number."""
-        if self.status() == "active":
+        if self.is_alive():
             raise LayerbookError("This run is still training. Stop it first.")
         for path in [self.folder / "run.json", *self.folder.iterdir()]:
             path.unlink(missing_ok=True)
@@ -107,13 +125,16 @@ class RunWriter:
         record.write(run.folder / "run.json")
 
     def report(self, progress: Progress) -> None:
-        content = _encoded(Checkpoint(progress, []))
-        write_atomically(self.activity.folder / "progress.safetensors", content, durable=False)
+        run = self.activity
+        write_checkpoint(run.progress_file, Checkpoint(progress, []), durable=False)
+        if progress.checkpoint:
+            write_checkpoint(run.checkpoint_file, progress.checkpoint)
 
     def finish(self, finished: Finished) -> None:
         run = self.activity
+        write_checkpoint(run.checkpoint_file, finished.checkpoint)
+        run.progress_file.unlink(missing_ok=True)
         write_atomically(run.model_file, finished.model)
-        write_atomically(run.folder / "checkpoint.safetensors", _encoded(finished.checkpoint))
         results = {x: getattr(finished, x) for x in ("experiment", "summary", "standings")}
         self._close(self.record.but(**results))
 
@@ -136,43 +157,3 @@ def stored_model(path: Path) -> Model:
 
 def _loaded(path: Path, *version: int) -> Model:
     return Model.load(path)
-
-
-def _encoded(checkpoint: Checkpoint) -> bytes:
-    progress, history = checkpoint.progress, checkpoint.progress.history
-    facts = {
-        "progress": {
-            x: getattr(progress, x) for x in ("step", "total_steps", "seconds", "device", "stage")
-        },
-        "history": {"metric": history.metric, "steps_per_epoch": history.steps_per_epoch},
-        "state": len(checkpoint.state),
-        "stretches": [stretch.model_dump(mode="json") for stretch in checkpoint.stretches],
-    }
-    arrays: dict[str, np.ndarray] = {
-        "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8),
-        "epochs": history.epochs,
-        "batches": history.batches,
-    }
-    for step, weights in checkpoint.snapshots or filter(None, [progress.latest]):
-        arrays |= {f"snapshot/{step}/{name}": array for name, array in weights.items()}
-    return save(arrays | {f"state/{index}": array for index, array in enumerate(checkpoint.state)})
-
-
-def _decoded(path: Path) -> Checkpoint:
-    try:
-        arrays = load(read_file(path))
-        facts = json.loads(arrays["facts"].tobytes())
-        history = History(epochs=arrays["epochs"], batches=arrays["batches"], **facts["history"])
-        state = [arrays[f"state/{index}"] for index in range(facts["state"])]
-        by_step: dict[int, Weights] = {}
-        for key in filter(lambda key: key.startswith("snapshot/"), arrays):
-            _, step, name = key.split("/", 2)
-            by_step.setdefault(int(step), {})[name] = arrays[key]
-        snapshots = tuple(Snapshot(step, by_step[step]) for step in sorted(by_step))
-        latest = snapshots[-1] if snapshots else None
-        progress = Progress(history=history, latest=latest, **facts["progress"])
-        return Checkpoint(
-            progress, state, snapshots, tuple(map(Stretch.model_validate, facts["stretches"]))
-        )
-    except (SafetensorError, KeyError, ValueError) as error:
-        raise LayerbookError(f"The run's file '{path.name}' is damaged. Train again.") from error

@@ -3,11 +3,13 @@
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 from threading import Lock, Thread
 from typing import Any, Literal
 
 from layerbook.design.experiment import Experiment
 from layerbook.errors import LayerbookError
+from layerbook.files import disk_errors_explained
 from layerbook.machine import cores
 from layerbook.workspace.activity import Activity, ErrandWriter
 from layerbook.workspace.project import Project
@@ -61,12 +63,10 @@ class Scheduler:
     ) -> Run:
         """Asked again for a run that is under way, as by a double click, it returns that run."""
         checkpoint = continuing.checkpoint() if continuing else None
-        request = Request(
-            project,
-            experiment,
-            checkpoint=checkpoint,
-            refits=refitting.number if refitting else None,
-        )
+        refits = refitting.number if refitting else None
+        if continuing and not continuing.record().summary:
+            refits = continuing.record().refits
+        request = Request(project, experiment, checkpoint=checkpoint, refits=refits)
         with self._lock:
             for job in [*self._queues.get(project, ()), *(seat.job for seat in self._seats)]:
                 if (
@@ -75,11 +75,11 @@ class Scheduler:
                     and (job.request.project, job.request.experiment) == (project, experiment)
                 ):
                     return job.writer.activity
-            facts = {}
+            facts: dict[str, object] = {"refits": request.refits}
             if continuing:
-                facts = {"continues": continuing.number, "title": continuing.record().title}
+                facts |= {"continues": continuing.number, "title": continuing.record().title}
             elif refitting:
-                facts = {"refits": refitting.number, "title": f"{refitting.name()}, on all rows"}
+                facts |= {"title": f"{refitting.name()}, on all rows"}
             writer = project.start_run(experiment, **facts)
             self._queue(_Job(request, writer))
         return writer.activity
@@ -110,6 +110,14 @@ class Scheduler:
                     self._queues[project].remove(job)
                     job.writer.fail("Stopped before it began.")
         activity.ask_to_stop()  # for the pages, and for a run of another server
+
+    def place_in_line(self, activity: Activity) -> int | None:
+        """From 1. None once it has a worker, or only waits for one that compiles."""
+        with self._lock:
+            turns = zip_longest(*self._queues.values())
+            line = [job.writer.activity for turn in turns for job in turn if job and job.writer]
+            is_full = all(seat.job and seat.job.writer for seat in self._seats)
+        return line.index(activity) + 1 if is_full and activity in line else None
 
     def close(self) -> None:
         with self._lock:
@@ -152,26 +160,35 @@ class Scheduler:
         Thread(target=self._see_through, args=(seat, seat.worker, job), daemon=True).start()
 
     def _see_through(self, seat: _Seat, worker: Worker, job: _Job) -> None:
-        writer = job.writer
+        writer, unsaved = job.writer, list[LayerbookError]()
 
         def report(message: Any) -> bool:
             assert writer
-            with suppress(LayerbookError):  # a lost curve is no reason to lose the run
-                if isinstance(message, Entered):
-                    facts = {"title": message.title, "entrant": message.key}
-                    run = job.request.project.start_run(message.finished.experiment, **facts)
-                    run.finish(message.finished)
-                else:
+            if isinstance(message, Entered):
+                facts = {"title": message.title, "entrant": message.key}
+                try:
+                    with disk_errors_explained():
+                        run = job.request.project.start_run(message.finished.experiment, **facts)
+                        run.finish(message.finished)
+                except LayerbookError as error:
+                    unsaved.append(error)
+                    return True
+            else:
+                with suppress(LayerbookError):  # a lost curve is no reason to lose the run
                     writer.report(message)
             return writer.activity.should_stop()
 
         try:
-            finished = worker.do(job.request, report)
-            if writer and finished:
-                writer.finish(finished)
+            with disk_errors_explained():
+                finished = worker.do(job.request, report)
+                if unsaved:
+                    raise unsaved[0]
+                if writer and finished:
+                    writer.finish(finished)
         except LayerbookError as error:
             if writer and not self._closed:
-                writer.fail(str(error))
+                with suppress(LayerbookError):  # on a full disk, it counts as interrupted
+                    writer.fail(str(error))
         finally:
             with self._lock:
                 seat.job = None

@@ -7,13 +7,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self, cast
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from layerbook.errors import LayerbookError
 from layerbook.files import read_file, write_atomically
 from layerbook.values import Value
 
 FORMAT = 1
+
+
+class Damaged(LayerbookError):
+    """A stored file is not what was written."""
 
 
 class Record(Value):
@@ -26,14 +30,27 @@ class Record(Value):
     def read(cls, path: Path) -> Self:
         return cast(Self, _parsed(cls, read_file(path), path.name))
 
+    @classmethod
+    def read_or_new(cls, path: Path) -> Self:
+        """For a record that nothing depends on. A damaged one is put aside, under another name."""
+        try:
+            return cls.read(path) if path.exists() else cls()
+        except Damaged:
+            with suppress(FileNotFoundError):  # another reader was first
+                path.replace(path.with_suffix(".damaged"))
+            return cls()
+
     def write(self, path: Path) -> None:
         write_atomically(path, self.model_dump_json(indent=1).encode())
 
 
-@lru_cache(maxsize=2_048)
+@lru_cache(maxsize=4_096)
 def _parsed(kind: type[Record], content: bytes, name: str) -> Record:
     """A page reads every run's record, and few have changed."""
     with suppress(ValueError, LookupError, TypeError):  # validation names these faults below
         if json.loads(content)["format"] > FORMAT:
             raise LayerbookError("This was saved by a newer Layerbook. Upgrade to open it.")
-    return kind.from_json(content, f"The stored file '{name}'")
+    try:
+        return kind.model_validate_json(content)
+    except ValidationError as error:
+        raise Damaged(f"The stored file '{name}' is damaged.") from error

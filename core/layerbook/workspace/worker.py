@@ -35,7 +35,10 @@ class Worker:
 
     def __init__(self) -> None:
         command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        gently = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)  # Windows has no `nice`
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=gently
+        )
         self._sending = Lock()
 
     def do(self, request: Request, report: Report) -> Any:
@@ -74,6 +77,9 @@ def serve() -> None:
     # Whatever a library prints must not end up among the messages.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # On Windows, a thread that waits on standard input blocks the loading of some libraries.
+    orders = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(10)  # pages come first
@@ -83,7 +89,7 @@ def serve() -> None:
         _send(replies, message)
         return stop.is_set()
 
-    Thread(target=_listen, args=(requests, stop), daemon=True).start()
+    Thread(target=_listen, args=(orders, requests, stop), daemon=True).start()
     from layerbook.jobs.choice import job_for  # only the worker pays for importing JAX
 
     # Idle time goes to the examples, which a new user is likely to click first.
@@ -97,10 +103,10 @@ def serve() -> None:
         _send(replies, _Last(_handle(requests.get(), report)))
 
 
-def _listen(requests: SimpleQueue[Request], stop: Event) -> None:
+def _listen(orders: IO[bytes], requests: SimpleQueue[Request], stop: Event) -> None:
     try:
         while True:
-            message = pickle.load(sys.stdin.buffer)
+            message = pickle.load(orders)
             if message == STOP:
                 stop.set()
             else:
@@ -115,6 +121,8 @@ def _handle(request: Request, report: Report) -> Any:
         return request.carried_out(report)
     except LayerbookError as error:
         return error
+    except MemoryError:
+        return LayerbookError("The machine ran out of memory. Use fewer rows or a smaller network.")
     except Exception as error:
         traceback.print_exc()
         return LayerbookError(

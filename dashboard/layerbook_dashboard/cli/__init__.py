@@ -3,9 +3,11 @@
 import io
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 
 from layerbook.errors import LayerbookError, Question
+from layerbook.files import disk_errors_explained
 from layerbook_dashboard.cli.options import parser, settling_options
 
 
@@ -14,15 +16,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        if options.command is None:
-            from layerbook_dashboard.server import serve
-
-            serve(options.host, options.port, options.cluster, open_browser=not options.no_browser)
-        else:
-            from layerbook_dashboard.cli import commands
-
-            getattr(commands, options.command)(options)
-        sys.stdout.flush()
+        with disk_errors_explained():
+            _run(options)
     except LayerbookError as error:
         message = (
             f"{error.message} Pass {settling_options(error)}."
@@ -37,3 +32,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader has gone, as `head` does. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
+
+
+def _run(options: Namespace) -> None:
+    if options.command is None:
+        from layerbook_dashboard.server import serve
+
+        shared = {"names": options.allow_host, "cluster": options.cluster}
+        serve(options.host, options.port, open_browser=not options.no_browser, **shared)
+    else:
+        from layerbook_dashboard.cli import commands
+
+        getattr(commands, options.command)(options)
+    sys.stdout.flush()

@@ -20,7 +20,16 @@ def parser() -> ArgumentParser:
     root = ArgumentParser("layerbook", description="With no command, open the dashboard.")
     root.add_argument("--version", action="version", version=f"layerbook {version('layerbook')}")
     root.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8501")
-    root.add_argument("--host", default="127.0.0.1", metavar="H", help="a loopback address")
+    root.add_argument(
+        "--host", default="127.0.0.1", metavar="H", help="0.0.0.0 shares it, with a token"
+    )
+    root.add_argument(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="another name that it is reached under",
+    )
     root.add_argument("--no-browser", action="store_true", help="do not open a browser")
     commands = root.add_subparsers(dest="command", title="commands", metavar="COMMAND")
 

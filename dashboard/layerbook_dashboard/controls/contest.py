@@ -13,7 +13,7 @@ from layerbook.workspace.activity import Status
 from layerbook_dashboard import services, session
 from layerbook_dashboard.cells import Cell
 from layerbook_dashboard.controls import boards
-from layerbook_dashboard.controls.runs import wait_for_end
+from layerbook_dashboard.controls.runs import stop, waiting
 from layerbook_dashboard.text import literal
 
 REDRAW_SECONDS = 0.5
@@ -30,12 +30,10 @@ def start_or_stop(kind: Kind, label: str, folds: int | None = None) -> Status | 
             budget = st.session_state[f"{kind} budget"]
             services.scheduler().start(kind, project, session.draft(), budget, folds)
 
-    def stop() -> None:
-        services.scheduler().stop(project, errand)
-        wait_for_end(errand)
-
     if (status := errand.status()) == "active":
-        st.button("Stop and keep", f"stop {kind}", icon=":material/stop:", on_click=stop)
+        st.button(
+            "Stop and keep", f"stop {kind}", icon=":material/stop:", on_click=stop, args=(errand,)
+        )
     else:
         look: Literal["primary", "secondary"] = "primary" if kind == "compare" else "secondary"
         st.button(label, f"start {kind}", icon=":material/play_arrow:", type=look, on_click=start)
@@ -97,7 +95,7 @@ def follow() -> None:
         st.rerun()
     progress = errand.record().progress
     if not isinstance(progress, ContestProgress):
-        st.progress(0, "Starting: waiting for a worker")
+        st.progress(0, waiting(errand))
         return
     states = [attempt.state for attempt in progress.attempts]
     ended = states.count("done") + states.count("failed")

@@ -3,7 +3,6 @@
 import pandas as pd
 import streamlit as st
 
-from layerbook.errors import LayerbookError
 from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, session
 from layerbook_dashboard.cells import height_for
@@ -45,18 +44,15 @@ def all_runs(runs: list[Run], *, editing: bool) -> None:
 
 
 def _row(run: Run) -> dict[str, object]:
-    try:
-        record = run.record()
-        return {
-            "run": run.number,
-            "name": run.name(),
-            "target": ", ".join(record.experiment.data.targets),
-            "result": score_in_words(record.summary) if record.summary else run.status(),
-            "started": record.created.astimezone().replace(tzinfo=None),
-            "note": run.label().note,
-        }
-    except LayerbookError as error:
-        return {"run": run.number, "result": str(error)}
+    record = run.record()
+    return {
+        "run": run.number,
+        "name": run.name(),
+        "target": ", ".join(record.experiment.data.targets),
+        "result": score_in_words(record.summary) if record.summary else run.status(),
+        "started": record.created.astimezone().replace(tzinfo=None),
+        "note": run.label().note,
+    }
 
 
 def _labels(run: Run) -> None:

@@ -12,11 +12,12 @@ from layerbook.report.markup import score_name
 from layerbook.report.verdict import figure
 from layerbook.workspace.activity import Errand
 from layerbook.workspace.memory import remembered
+from layerbook.workspace.project import Project
 from layerbook.workspace.run import Run
-from layerbook_dashboard import navigation, session
+from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import show_chart
 from layerbook_dashboard.controls.forms import bound
-from layerbook_dashboard.text import words
+from layerbook_dashboard.text import literal, words
 
 REDRAW_SECONDS, STOP_SECONDS = 0.4, 1
 MOST_LISTED = 1_000
@@ -38,6 +39,17 @@ def pick_run(runs: list[Run], *, always: bool = False) -> Run | None:
             **choice,
         )
     return chosen
+
+
+def damaged_runs(project: Project) -> None:
+    def delete(run: Run) -> None:
+        with session.refusals_shown():
+            run.delete()
+
+    for run, why in project.damaged_runs().items():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(f"**Run {run.number} cannot be opened.** {literal(why)}", width="stretch")
+            st.button(f"Delete run {run.number}", on_click=delete, args=(run,))
 
 
 def finished_run() -> Run:
@@ -74,7 +86,8 @@ def wait_until(is_over: Callable[[], bool], seconds: float) -> None:
         time.sleep(0.01)
 
 
-def wait_for_end(activity: Run | Errand) -> None:
+def stop(activity: Run | Errand) -> None:
+    session.stop(activity)
     wait_until(lambda: activity.status() != "active", STOP_SECONDS)
 
 
@@ -94,7 +107,7 @@ def follow(run: Run, *, log: bool) -> None:
         st.rerun()
     progress = run.progress()
     if progress is None:
-        st.progress(0, "Starting: waiting for a worker, and compiling")
+        st.progress(0, waiting(run))
         st.container(height=340, border=False)
         return
     left = f"about {_duration(progress.seconds_left)} left"
@@ -107,6 +120,12 @@ def follow(run: Run, *, log: bool) -> None:
         min(progress.step / progress.total_steps, 1), "Stopping" if run.should_stop() else status
     )
     show_chart(lb.figures.curves(progress.history, log=log), "curves")
+
+
+def waiting(activity: Run | Errand) -> str:
+    if (place := services.scheduler().place_in_line(activity)) is None:
+        return "Starting: preparing the data, and compiling"
+    return f"Waiting for a free core: number {place} in line"
 
 
 def _duration(seconds: float) -> str:

@@ -9,6 +9,7 @@ from layerbook.report.verdict import figure
 from layerbook_dashboard import navigation, session
 from layerbook_dashboard.cells import Cell, height_for, show_chart
 from layerbook_dashboard.controls import contest
+from layerbook_dashboard.controls.runs import waiting
 from layerbook_dashboard.text import literal
 
 
@@ -49,7 +50,7 @@ def _follow() -> None:
         st.rerun()
     found = errand.record().progress
     if not isinstance(found, lb.Search):
-        st.progress(0, "Starting: waiting for a worker")
+        st.progress(0, waiting(errand))
         return
     said = (
         f"{counted(len(found.trials), 'trial')}, {max(found.budget - found.seconds, 0):.0f} s left"

@@ -5,7 +5,7 @@ import streamlit as st
 import layerbook as lb
 from layerbook.report.markup import score_name
 from layerbook.workspace.run import Run
-from layerbook_dashboard import navigation, services, session
+from layerbook_dashboard import navigation, session
 from layerbook_dashboard.cells import Notebook, show_chart
 from layerbook_dashboard.controls import runs, watching
 from layerbook_dashboard.controls.training import overfitting, training_settings, trials
@@ -22,19 +22,15 @@ if network and (errors := lb.analyze(network, dataset).errors):
     navigation.needs(literal(errors[0]), "Network")
 
 
-def stop(run: Run) -> None:
-    services.scheduler().stop(project, run)
-    runs.wait_for_end(run)
-
-
 def continuing(run: Run) -> None:
-    """A stopped run goes on to its planned end, and any other for the epochs asked."""
+    """A stopped or interrupted run goes on to its planned end, any other for more epochs."""
     record = run.record()
-    if record.summary is None or record.summary.ending == "diverged" or record.experiment.baseline:
+    summary, planned = record.summary, record.experiment
+    if not run.can_go_on() or planned.baseline or (summary and summary.ending == "diverged"):
         return
-    planned = record.experiment
-    if record.summary.ending != "stopped":
-        usual = min(max(record.summary.epochs, 1), 10_000)
+    label = "Continue"
+    if summary and summary.ending != "stopped":
+        usual, label = min(max(summary.epochs, 1), 10_000), "Train more epochs"
         more = st.number_input(
             "More epochs",
             1,
@@ -45,9 +41,8 @@ def continuing(run: Run) -> None:
             key=f"more {run.number}",
         )
         planned = planned.but(
-            training={"epochs": min(record.summary.epochs + more, 100_000), "patience": None}
+            training={"epochs": min(summary.epochs + more, 100_000), "patience": None}
         )
-    label = "Continue" if record.summary.ending == "stopped" else "Train more epochs"
     st.button(
         label,
         "continue",
@@ -73,7 +68,7 @@ with book.cell("Training") as cell:
             st.button(
                 "Stop and keep",
                 icon=":material/stop:",
-                on_click=stop,
+                on_click=runs.stop,
                 args=(run,),
             )
         else:
@@ -84,7 +79,7 @@ with book.cell("Training") as cell:
                 type="secondary" if status == "done" else "primary",
                 on_click=session.start_training,
             )
-        if run and status == "done":
+        if run and status != "active":
             continuing(run)
         st.space("stretch")
         log = st.toggle("Log scale", key="log scale", persist_state="session")
@@ -103,12 +98,9 @@ with book.cell("Training") as cell:
             said = literal(f"{summary.ending_in_words()} {took}")
             show(f"**Run {run.number}: {literal(run.name())}.** {said}")
         else:
-            st.error(
-                f"**Run {run.number}.** "
-                + literal(
-                    record.error or "It was interrupted, as when the server stops. Train again."
-                )
-            )
+            cause = record.error or "It was interrupted, as when the server stops."
+            remedy = " Continue goes on from its last checkpoint." * run.can_go_on()
+            st.error(f"**Run {run.number}.** {literal(cause)}{remedy}")
         if progress and len(progress.history.batches):
             kept = summary.kept_epoch if summary else None
             show_chart(lb.figures.curves(progress.history, log=log, kept=kept), "curves")
@@ -118,6 +110,8 @@ with book.cell("Training") as cell:
             st.caption("The curves are the members' means. Each validates on its own fold of rows.")
         overfitting(record, editing=book.editing)
         session.compile_ahead(experiment)
+
+runs.damaged_runs(project)
 
 if run and watching.can_watch(run):
     with book.cell("Watch it learn", needed=False) as cell:

@@ -18,7 +18,7 @@ def curves(history: History, *, log: bool = False, kept: int | None = None) -> F
     shown = evenly_spread(count, MOST_POINTS)
     traces: list[dict[str, Any]] = []
     for panel, suffix in enumerate(["", "2"]):
-        lines = {
+        lines: dict[str, tuple[Any, Any]] = {
             "mini-batch": (
                 history.batches[:, 0] / history.steps_per_epoch,
                 history.batches[:, 1 + panel],
