@@ -178,7 +178,10 @@ def first_cells(frame: pd.DataFrame, rows: int, columns: int = 200) -> pd.DataFr
     for name, times in frame.iloc[:10_000, :columns].select_dtypes("datetime").items():
         if (times.dropna() == times.dropna().dt.normalize()).all():
             shown[name] = shown[name].dt.date  # with no 00:00:00 after each
-    return shown.astype(dict.fromkeys(shown.select_dtypes("category").columns, "str"))
+    for name, column in shown.select_dtypes("category").items():
+        levels = column.cat.categories.array.take(column.cat.codes.to_numpy(), allow_fill=True)
+        shown[name] = levels.astype("str")
+    return shown
 
 
 def download(label: str, content: Any, name: str, key: str | None = None, **more: Any) -> None:

@@ -15,6 +15,7 @@ from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
+from streamlit.elements import spinner
 
 from layerbook.errors import LayerbookError
 from layerbook.files import shipped
@@ -24,6 +25,7 @@ from layerbook_dashboard.guard import Guard, is_loopback
 FIRST_PORT = 8501
 EVERY_ADDRESS = ("0.0.0.0", "::")
 SHORTEST_TOKEN = 16
+SPINNER_SECONDS = 0.25
 
 # An installed app does not find a config.toml, so these cannot be left to one.
 SAFE_SETTINGS = {
@@ -39,6 +41,7 @@ SAFE_SETTINGS = {
     "logger.hideWelcomeMessage": True,
     "logger.level": "warning",
     "runner.magicEnabled": False,
+    "runner.postScriptGC": False,
     "server.enableAgentApi": False,
     "server.enableStaticServing": False,
     "server.enableXsrfProtection": True,
@@ -80,6 +83,7 @@ def serve(
         services.close()
 
     theme = tomllib.loads((shipped(".streamlit") / "config.toml").read_text(encoding="utf-8"))
+    vars(spinner)["DELAY_SECS"] = SPINNER_SECONDS  # Streamlit has no setting for it
     guard = Middleware(Guard, token=token, names=[own, *names])
     app = st.App(Path(__file__).with_name("app.py"), lifespan=lifespan, middleware=[guard])
     app.run(config=_dotted(theme) | SAFE_SETTINGS | {"server.address": host, "server.port": port})

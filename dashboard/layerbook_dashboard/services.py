@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from threading import Event, Lock, Thread
+from time import sleep
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,11 +15,12 @@ if TYPE_CHECKING:
 
 FIRST_PAGE_SECONDS = 4
 """How long the heavy loading waits for a first visitor's page."""
+COLLECT_SECONDS = 10
 
 cluster: str | None = None
 """The Dask scheduler that comparisons and searches go to."""
 first_page = Event()
-_lock = Lock()
+_lock, _collecting = Lock(), Lock()
 _schedulers: list[Scheduler] = []
 
 
@@ -46,11 +48,22 @@ def get_ready() -> None:
         scheduler()
         load_predictor().join()
         import_module("layerbook_dashboard.rehearsal").rehearse()
-        # Streamlit collects garbage after every page, which would walk through all these modules.
-        gc.freeze()
+        gc.freeze()  # so that no collection walks through all these modules
         import_module("layerbook.workspace.workspace").Workspace().sweep()
 
     _in_background(in_turn)
+
+
+def collect_garbage() -> None:
+    """Soon, and not while a page is being sent. Tables and their results refer to each other."""
+
+    def later() -> None:
+        sleep(COLLECT_SECONDS)
+        _collecting.release()
+        gc.collect()
+
+    if _collecting.acquire(blocking=False):
+        _in_background(later)
 
 
 @cache

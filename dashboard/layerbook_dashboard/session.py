@@ -139,8 +139,9 @@ def edit_data(change: Callable[[lb.Data], lb.Data]) -> None:
     def checked(experiment: lb.Experiment) -> lb.Experiment:
         data = change(experiment.data)
         try:
-            data = data.restricted_to(project().main_table(data).names)
-            task = project().profile(data).task
+            with st.spinner("Checking the data"):
+                data = data.restricted_to(project().main_table(data).names)
+                task = project().profile(data).task
         except Question:
             return experiment.but(data=data)
         changed = experiment.but(data=data, training=experiment.training.suited_to(task))
@@ -199,8 +200,9 @@ def start_training(experiment: lb.Experiment | None = None, continuing: Run | No
         choose_run(services.scheduler().train(project(), experiment or draft(), continuing))
 
 
-def compile_ahead(experiment: lb.Experiment) -> None:
-    services.scheduler().compile_ahead(project(), experiment)
+def compile_ahead(experiment: lb.Experiment, after: float = 0.3) -> None:
+    """Compiling slows the page, so it waits for a pause of `after` seconds in the edits."""
+    services.scheduler().compile_ahead(project(), experiment, after)
 
 
 def stop(activity: Run | Errand) -> None:

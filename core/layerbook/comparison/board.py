@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -41,24 +42,21 @@ class Board:
             raise unknown("score", self.metric, self.metrics)
         self.sign = -1 if self.metric == "accuracy" else 1
         self.entries = sorted(entries, key=self._error)
+        self.trivial = next((x for x in self.entries if x.experiment.baseline == "trivial"), None)
+        self._by_name = {entry.name: entry for entry in self.entries}
 
     def _error(self, entry: Entry) -> float:
         score = entry.standing.validation.scores[self.metric]
         return float("inf") if score is None else self.sign * score
 
     def __getitem__(self, name: str) -> Entry:
-        entries = {entry.name: entry for entry in self.entries}
-        if name not in entries:
-            raise unknown("model", name, entries)
-        return entries[name]
+        if name not in self._by_name:
+            raise unknown("model", name, self._by_name)
+        return self._by_name[name]
 
     @property
     def best(self) -> Entry:
         return self.entries[0]
-
-    @property
-    def trivial(self) -> Entry | None:
-        return next((x for x in self.entries if x.experiment.baseline == "trivial"), None)
 
     def lead(self, first: str, second: str) -> Interval | None:
         """How much better the first scores. The interval widens with the number of models."""
@@ -72,6 +70,10 @@ class Board:
 
     def records(self) -> list[dict[str, Any]]:
         """As `--json` prints them."""
+        return self._records
+
+    @cached_property
+    def _records(self) -> list[dict[str, Any]]:
         return [
             {
                 "model": entry.name,

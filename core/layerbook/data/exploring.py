@@ -30,14 +30,15 @@ def _spread(column: Typed) -> dict[str, object]:
     values = column.values
     facts: dict[str, object] = {"distinct": column.distinct}
     if column.kind == "number":
-        return facts | {
-            "values": f"{values.min():.6g} to {values.max():.6g}",
-            "deviation": values.std(),
-        }
+        low, high, deviation = column.extent
+        return facts | {"values": f"{low:.6g} to {high:.6g}", "deviation": deviation}
     if column.kind == "date":
-        return facts | {"values": f"{values.min()} to {values.max()}".replace(" 00:00:00", "")}
-    commonest = Counter(values.iloc[:2000].dropna()).most_common(4)
-    return facts | {"values": ", ".join(str(level)[:30] for level, _ in commonest)}
+        low, high, _ = column.extent
+        return facts | {"values": f"{low} to {high}".replace(" 00:00:00", "")}
+    codes = values.cat.codes.to_numpy()[:2000]
+    commonest = Counter(codes[codes >= 0].tolist()).most_common(4)
+    levels = (str(values.cat.categories[code])[:30] for code, _ in commonest)
+    return facts | {"values": ", ".join(levels)}
 
 
 def correlations(profile: Profile, most: int = 30) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
-from threading import Lock, Thread
+from threading import Lock, Thread, Timer
 from typing import Any, Literal
 
 from layerbook.design.experiment import Experiment
@@ -41,18 +41,29 @@ class Scheduler:
         self._lock = Lock()
         self._queues: dict[Project, deque[_Job]] = {}
         self._to_compile: dict[Project, Request] = {}
+        self._due: dict[Project, Timer] = {}
         self._closed = False
         self.cluster = cluster
 
-    def compile_ahead(self, project: Project, experiment: Experiment) -> None:
-        """Replaces the project's earlier request, if that has not begun."""
+    def compile_ahead(self, project: Project, experiment: Experiment, after: float = 0) -> None:
+        """Unless another request of the project comes within `after` seconds, as edits do."""
         request = Request(project, experiment, "compile")
+
+        def when_due() -> None:
+            with self._lock:
+                held = [(x.last.project, x.last.experiment) for x in self._seats if x.last]
+                if self._due.get(project) is timer:
+                    del self._due[project]
+                    if (project, experiment) not in held:
+                        self._to_compile[project] = request
+                        self._dispatch()
+
+        timer = Timer(after, when_due)
+        timer.daemon = True
         with self._lock:
             self._to_compile.pop(project, None)
-            held = [(x.last.project, x.last.experiment) for x in self._seats if x.last]
-            if (project, experiment) not in held:
-                self._to_compile[project] = request
-                self._dispatch()
+            self._due[project] = timer
+        timer.start()
 
     def train(
         self,
@@ -129,6 +140,7 @@ class Scheduler:
     def _queue(self, job: _Job) -> None:
         self._queues.setdefault(job.request.project, deque()).append(job)
         self._to_compile.pop(job.request.project, None)
+        self._due.pop(job.request.project, None)
         self._dispatch()
 
     def _dispatch(self) -> None:

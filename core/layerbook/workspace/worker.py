@@ -11,6 +11,7 @@ import sys
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
 from typing import IO, Any
@@ -90,17 +91,24 @@ def serve() -> None:
         return stop.is_set()
 
     Thread(target=_listen, args=(orders, requests, stop), daemon=True).start()
-    from layerbook.jobs.choice import job_for  # only the worker pays for importing JAX
-
-    # Idle time goes to the examples, which a new user is likely to click first.
-    for name in sorted(
-        example_names(), key=lambda name: (name != FIRST_EXAMPLE, bool(example(name).data.series))
-    ):
-        if requests.empty():
-            with suppress(LayerbookError):
-                job_for(experiment := example(name), prepare(experiment.data)).compile_scoring()
+    import_module("layerbook.jobs.choice")  # only the worker pays for importing JAX
+    is_needed = Event()
+    Thread(target=_compile_examples, args=(is_needed,), daemon=True).start()
     while True:
-        _send(replies, _Last(_handle(requests.get(), report)))
+        request = requests.get()
+        is_needed.set()
+        _send(replies, _Last(_handle(request, report)))
+
+
+def _compile_examples(is_needed: Event) -> None:
+    """Idle time goes to these, which a new user is likely to click first."""
+    from layerbook.jobs.choice import job_for
+
+    examples = {name: example(name) for name in example_names()}
+    for name in sorted(examples, key=lambda x: (x != FIRST_EXAMPLE, bool(examples[x].data.series))):
+        with suppress(LayerbookError):
+            if not is_needed.wait(0.05):
+                job_for(examples[name], prepare(examples[name].data)).compile_scoring()
 
 
 def _listen(orders: IO[bytes], requests: SimpleQueue[Request], stop: Event) -> None:

@@ -42,7 +42,7 @@ def column_editor(
         offset=[float(data.column(name).offset) for name in names],
     )
     editable = ["name", *_OPTIONS, "scale", "offset"]
-    key = f"columns {st.session_state['revision']} {st.session_state.get('column edits')}"
+    key = f"columns {st.session_state.get('column edits')}"
 
     def apply() -> None:
         for row, changes in st.session_state[key]["edited_rows"].items():

@@ -13,7 +13,7 @@ from layerbook.workspace.activity import Status
 from layerbook_dashboard import services, session
 from layerbook_dashboard.cells import Cell
 from layerbook_dashboard.controls import boards
-from layerbook_dashboard.controls.runs import stop, waiting
+from layerbook_dashboard.controls.runs import status_soon, waiting
 from layerbook_dashboard.text import literal
 
 REDRAW_SECONDS = 0.5
@@ -30,9 +30,13 @@ def start_or_stop(kind: Kind, label: str, folds: int | None = None) -> Status | 
             budget = st.session_state[f"{kind} budget"]
             services.scheduler().start(kind, project, session.draft(), budget, folds)
 
-    if (status := errand.status()) == "active":
+    if (status := status_soon(errand)) == "active":
         st.button(
-            "Stop and keep", f"stop {kind}", icon=":material/stop:", on_click=stop, args=(errand,)
+            "Stop and keep",
+            f"stop {kind}",
+            icon=":material/stop:",
+            on_click=session.stop,
+            args=(errand,),
         )
     else:
         look: Literal["primary", "secondary"] = "primary" if kind == "compare" else "secondary"

@@ -10,7 +10,7 @@ from layerbook.data.split import PartName
 from layerbook.jobs.result import Summary
 from layerbook.report.markup import score_name
 from layerbook.report.verdict import figure
-from layerbook.workspace.activity import Errand
+from layerbook.workspace.activity import Errand, Status
 from layerbook.workspace.memory import remembered
 from layerbook.workspace.project import Project
 from layerbook.workspace.run import Run
@@ -19,7 +19,7 @@ from layerbook_dashboard.cells import show_chart
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import literal, words
 
-REDRAW_SECONDS, STOP_SECONDS = 0.4, 1
+REDRAW_SECONDS, START_SECONDS, STOP_SECONDS = 0.4, 0.4, 1
 MOST_LISTED = 1_000
 
 
@@ -79,26 +79,27 @@ def score_in_words(summary: Summary) -> str:
     return f"{words(part)} {score_name(name)} {figure(summary.metrics[part][name], 3)}"
 
 
-def wait_until(is_over: Callable[[], bool], seconds: float) -> None:
-    """What ends this soon is drawn once, as ended, and not first as under way."""
+def status_soon(activity: Run | Errand) -> Status | None:
+    """What is about to end, or to have its first point, is drawn once and not first as waiting."""
+
+    def has_news() -> bool:
+        progress = activity.progress() if isinstance(activity, Run) else None
+        return bool(progress and progress.seconds_left > REDRAW_SECONDS)
+
+    if activity.status() != "active":
+        return activity.status()
+    if activity.should_stop():
+        with st.spinner("Stopped. Scoring what it has learned"):
+            _wait_until(lambda: activity.status() != "active", STOP_SECONDS)
+    elif isinstance(activity, Run):
+        _wait_until(lambda: activity.status() != "active" or has_news(), START_SECONDS)
+    return activity.status()
+
+
+def _wait_until(is_over: Callable[[], bool], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while not is_over() and time.monotonic() < deadline:
         time.sleep(0.01)
-
-
-def stop(activity: Run | Errand) -> None:
-    session.stop(activity)
-    wait_until(lambda: activity.status() != "active", STOP_SECONDS)
-
-
-def wait_for_news(run: Run) -> None:
-    """For the end of a short run, or the first point of a longer one."""
-
-    def has_news() -> bool:
-        progress = run.progress()
-        return run.status() != "active" or bool(progress and progress.seconds_left > REDRAW_SECONDS)
-
-    wait_until(has_news, REDRAW_SECONDS)
 
 
 @st.fragment(run_every=REDRAW_SECONDS)

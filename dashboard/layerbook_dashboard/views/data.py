@@ -205,4 +205,4 @@ if dataset and dataset.encoding.inputs:
         )
 if dataset:
     navigation.next_step("Network", "Next: choose the network")
-    session.compile_ahead(experiment)
+    session.compile_ahead(experiment, after=2)

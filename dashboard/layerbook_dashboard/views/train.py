@@ -60,15 +60,13 @@ with book.cell("Training") as cell:
     cell.print("result", lb.train, experiment, dataset)
     cell.code.append("lb.figures.curves(result.history)")
     run = session.chosen_run(project.runs())
-    if run and run.status() == "active":
-        runs.wait_for_news(run)
-    status = run.status() if run else None
+    status = runs.status_soon(run) if run else None
     with st.container(horizontal=True, vertical_alignment="center"):
         if run and status == "active":
             st.button(
                 "Stop and keep",
                 icon=":material/stop:",
-                on_click=runs.stop,
+                on_click=session.stop,
                 args=(run,),
             )
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -52,14 +53,16 @@ def review(data: Data, columns: Columns, table: Table) -> Review:
             found = (x for x in found if x and x.topic != "constant")
         for exclusion in _grouped([x for x in found if x]):
             _exclude(exclusion, data, result)
-    sample = _sample(columns, [*result.inputs, *data.targets], data.targets)
+    sample = cache(partial(_sample, columns, [*result.inputs, *data.targets], data.targets))
     sampled = (data.model_dump_json(exclude={"split", "scaling"}), *result.inputs)
 
     def relations(search: Callable[..., Iterable[Any]], target: str, *first: object) -> list[Any]:
         """These are most of the check's work, and an edit of the split leaves them as they were."""
-        inputs = {name: sample[name] for name in result.inputs}
-        key = (search, target, sampled, *inputs)
-        return table.remembered(key, lambda: list(search(*first, sample[target], inputs)))
+
+        def work() -> list[Any]:
+            return list(search(*first, sample()[target], {x: sample()[x] for x in result.inputs}))
+
+        return table.remembered((search, target, sampled, *result.inputs), work)
 
     for target in data.targets:
         for exclusion in relations(exact_leaks, target, target):
@@ -131,8 +134,6 @@ def _exclude(exclusion: Exclusion, data: Data, result: Review) -> None:
 
 def _sample(columns: Columns, names: list[str], targets: tuple[str, ...]) -> Columns:
     """Enough rows to find exact relations in, with the rare classes well represented."""
-    if not targets:
-        return {}
     target = columns[targets[0]]
     rows, wanted = len(target.values), int(np.clip(SAMPLE_CELLS // len(names), 600, 10_000))
     if rows <= wanted:

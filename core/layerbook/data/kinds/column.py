@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,11 @@ class Typed:
             codes = self.codes()
             return int(np.count_nonzero(np.bincount(codes[codes >= 0])))
         return int(self.values.nunique())
+
+    @cached_property
+    def extent(self) -> tuple[Any, Any, Any]:
+        """Of numbers or dates: the least, the greatest and the standard deviation."""
+        return self.values.min(), self.values.max(), self.values.std()
 
     def numbers(self) -> Doubles | None:
         """The rows as floats, where they can be."""

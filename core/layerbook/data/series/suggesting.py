@@ -20,7 +20,8 @@ def beats_regularly(column: Typed) -> bool:
     """One row at each tick of a clock or a calendar, in any order."""
     if column.kind not in ("date", "number") or column.missing or len(column.values) < 20:
         return False
-    steps = np.diff(np.sort(column.values.to_numpy())).astype(np.float64)
+    values = column.values.to_numpy()
+    steps = np.diff(np.sort(values.view(np.int64) if column.kind == "date" else values))
     usual = np.median(steps)
     return bool(usual > 0 and np.mean(np.abs(steps - usual) <= 0.1 * usual) >= 0.9)
 
