@@ -125,6 +125,7 @@ def test_the_verdict_says_whether_it_overfits(churn):
     memoriser = trained(prepared(noise, "spend"), "residual", epochs=400, keep_best=False)
     assert "so it overfits" in (said := lb.verdict(memoriser.evaluation))
     assert "on 30 test rows (MAE, 95% interval" in said
+    assert "does worse than the trivial guess" in said and "worse" not in lb.verdict(churn)
 
 
 def test_a_refit_on_all_rows_keeps_the_earlier_score_labelled():

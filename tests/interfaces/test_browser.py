@@ -85,8 +85,13 @@ def test_the_board_fills_through_a_reload_and_stop_keeps_it(page):
     expect(page.get_by_text("4 of 9 models")).to_be_visible()
     click(page, "Stop and keep")
     expect(page.get_by_text("'linear model' comes first")).to_be_visible()
+    expect(page.get_by_text("5 models did not finish in time")).to_be_visible()
     click(page, "Evaluate linear model")
     expect(page.get_by_text("Right on")).to_be_visible()
+    for name in ("Use", "Train", "Evaluate"):  # the run in the picker is the one on the page
+        go(page, name)
+        picker = page.get_by_role("combobox", name="Run")
+        expect(picker).to_have_value(re.compile("linear model"))
 
 
 def test_the_replay_plays_a_cell_lists_its_rows_and_a_note_reaches_the_report(page):

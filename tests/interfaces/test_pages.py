@@ -161,7 +161,7 @@ def test_nothing_of_one_upload_is_shown_as_anothers(workspace):
     page = visit(workspace, churners(), "churn").train().go("projects")
     page.run(page.app.file_uploader[0].set_value(("other.csv", csv(churners(seed=1)), "text/csv")))
     assert page.go("data").widget("selectbox", "Column to predict").value is None
-    assert "Train a network first" in page.go("evaluate").text
+    assert "Choose the column to predict first" in page.go("evaluate").text
 
 
 def test_a_saved_model_opens_again(workspace):
@@ -232,6 +232,14 @@ def test_a_whole_number_class_is_shown_as_typed(workspace):
     assert visit(workspace, frame, "churn").train().go("use").app.metric[0].value in ("1", "2")
 
 
+def test_every_page_says_when_its_run_is_of_other_settings(workspace):
+    page = visit(workspace, churners(), "churn").go("network").click("No hidden layer").train()
+    shown = ("train", "evaluate", "use")
+    assert not any("have changed since" in page.go(name).text for name in shown)
+    page.go("data").set("number_input", "Split seed", 1)
+    assert all("have changed since run 1" in page.go(name).text for name in shown)
+
+
 def ended(page, kind):
     wait_for(lambda: page.project.errand(kind).status() != "active", 300)
     return page.run()
@@ -272,7 +280,7 @@ def test_a_search_is_stopped_continued_and_its_best_trained(workspace):
     page = visit(workspace, spenders(), "spend").go("network").click("No hidden layer")
     errand, counts = page.project.errand("search"), [0]
     page.go("compare")
-    for label in ("Search", "Search on"):
+    for label in ("Search", "Search more"):
         page.click(label)
         wait_for(lambda: (x := errand.record().progress) and len(x.trials) > counts[-1] + 3)
         counts.append(

@@ -6,7 +6,7 @@ import pytest
 
 import layerbook as lb
 from interfaces.test_pages import visit, workers  # noqa: F401
-from layerbook.data.series.settings import unnoticed_time
+from layerbook.data.series.settings import looks_like_series
 from layerbook.design.layout import clear_of
 from layerbook_dashboard.cells import first_cells
 from samples import in_time, profiled, runs, sales
@@ -19,7 +19,7 @@ def unnamed_log():
 
 def test_a_log_whose_time_has_no_such_name_is_asked_about(workspace):
     page = visit(workspace, unnamed_log(), "c")
-    assert "as if 'a' were a time" in page.text
+    assert "as in a recording over time" in page.text
     assert "What are they for?" not in page.click("They are independent rows").text
     page.click("Undo").click("Estimate it from the other columns")
     assert page.draft.data.series.time == "a"
@@ -28,7 +28,11 @@ def test_a_log_whose_time_has_no_such_name_is_asked_about(workspace):
 @pytest.mark.parametrize("order", [np.sort, np.random.default_rng(0).permutation])
 def test_numbered_rows_alone_are_no_series(order):
     frame = unnamed_log()
-    assert unnoticed_time(profiled(frame.assign(c=order(frame.c.to_numpy())), "c")) is None
+    assert not looks_like_series(profiled(frame.assign(c=order(frame.c.to_numpy())), "c"))
+
+
+def test_a_log_with_no_time_at_all_is_asked_about():
+    assert looks_like_series(profiled(unnamed_log().drop(columns="a"), "c"))
 
 
 def test_a_lone_monthly_column_is_offered_only_what_suits_it(workspace):

@@ -9,8 +9,9 @@ import pandas as pd
 from pydantic import Field
 
 from layerbook.data.kinds.categories import codes_among, relabelled
-from layerbook.data.kinds.column import Typed, typed
+from layerbook.data.kinds.column import Typed
 from layerbook.data.kinds.conventions import Convention
+from layerbook.data.kinds.deciding import typed
 from layerbook.data.reading.frames import read_frame
 from layerbook.data.table import Mask, Table
 from layerbook.design.data import Column, Data, Filter, Kind, Reading

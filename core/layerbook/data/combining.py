@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from layerbook.data.kinds.categories import categorical
-from layerbook.data.kinds.column import typed
+from layerbook.data.kinds.deciding import typed
 from layerbook.data.reading import limits
 from layerbook.data.table import Table, holds_text, readable_names, text_cells
 from layerbook.errors import LayerbookError, counted, quoted

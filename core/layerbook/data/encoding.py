@@ -107,6 +107,10 @@ class Encoding(Value):
             raise unknown("class" if self.classes else "target", str(name), names)
         return names.index(str(name))
 
+    def target_number(self, name: str | None) -> int:
+        """By default the first."""
+        return 0 if name is None else self.output_number(name)
+
     def class_number(self, label: object) -> int:
         if not self.classes:
             raise LayerbookError("That is for classes, and this model predicts numbers.")

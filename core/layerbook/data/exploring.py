@@ -31,14 +31,14 @@ def _spread(column: Typed) -> dict[str, object]:
     facts: dict[str, object] = {"distinct": column.distinct}
     if column.kind == "number":
         low, high, deviation = column.extent
-        return facts | {"values": f"{low:.6g} to {high:.6g}", "deviation": deviation}
+        return facts | {"values": f"{low:.7g} to {high:.7g}", "deviation": deviation}
     if column.kind == "date":
         low, high, _ = column.extent
         return facts | {"values": f"{low} to {high}".replace(" 00:00:00", "")}
     codes = values.cat.codes.to_numpy()[:2000]
     commonest = Counter(codes[codes >= 0].tolist()).most_common(4)
     levels = (str(values.cat.categories[code])[:30] for code, _ in commonest)
-    return facts | {"values": ", ".join(levels)}
+    return facts | {"values": ", ".join(levels) + ", …" * (column.distinct > len(commonest))}
 
 
 def correlations(profile: Profile, most: int = 30) -> pd.DataFrame:

@@ -80,9 +80,9 @@ class Evaluation:
 
     def by_steps_ahead(self, part: PartName, target: str | None = None) -> pd.DataFrame:
         """A forecast's RMSE from rolling origins, beside the baselines'."""
-        rows, names = self.dataset.parts[part], self.model.encoding.target_names
+        rows = self.dataset.parts[part]
         assert isinstance(rows, SeriesPart)
-        index = names.index(target) if target else 0
+        index = self.model.encoding.target_number(target)
         models = {self.model.title: self.answers[part]} | self.rivals[part]
         squares = {name: (x[:, index] - rows.truth[:, index]) ** 2 for name, x in models.items()}
         ahead = pd.Series(np.nonzero(rows.is_scored)[1] + 1, name="steps ahead")

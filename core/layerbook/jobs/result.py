@@ -71,7 +71,8 @@ class Summary(Value):
     def ending_in_words(self) -> str:
         refit = " It then learned from the validation rows too; their score is from before that."
         ensemble = f" It is an ensemble of {self.members} networks." * (self.members > 1)
-        return self._ending() + refit * self.refitted + ensemble
+        choice = "".join(f"'{x.network}' was the best tried. " for x in self.trials if x.chosen)
+        return choice + self._ending() + refit * self.refitted + ensemble
 
     def _ending(self) -> str:
         endings: dict[Ending, str] = {

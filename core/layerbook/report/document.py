@@ -215,6 +215,8 @@ class _Writer:
         if board and len(board.entries) > 1:
             yield from (tag("p", ranking(board)), _chart(figures.score_intervals(board)))
             shown = board.table().filter(regex="^(model|seconds|(validation|test) (?!low|high))")
+            if board.folds > 1:
+                shown.columns = shown.columns.str.replace("validation", "cross_validated")
             yield table(shown[:MOST_LISTED], scores=True)
 
     def _repeating(self) -> Iterator[Html]:

@@ -33,9 +33,8 @@ def table(frame: pd.DataFrame, *, scores: bool = False) -> Html:
             return tag("td", "yes" if value else "no")
         if isinstance(value, float):
             is_share = scores and str(name).endswith(_SHARES)
-            return tag(
-                "td", f"{value:.1%}" if is_share else figure(round(value, 12)), kind="number"
-            )
+            rounded = round(value, 4 if scores and name == "r2" else 12) + 0.0
+            return tag("td", f"{value:.1%}" if is_share else figure(rounded), kind="number")
         return (
             tag("td", f"{value:,}", kind="number") if isinstance(value, int) else tag("td", value)
         )

@@ -35,7 +35,7 @@ def ranking(board: Board) -> str:
     others = [entry.name for entry in board.entries[1:]]
     if close := [name for name in others if not board.is_better(best.name, name)]:
         return f"{said} Its lead over {quoted(close, 4)} could be chance."
-    return said + " It is clearly better than every other model." * bool(others)
+    return said + f" It is clearly better than {quoted(others, 4)}." * bool(others)
 
 
 def head_to_head(board: Board, first: str, second: str) -> str:
@@ -47,7 +47,7 @@ def head_to_head(board: Board, first: str, second: str) -> str:
         return f"No: '{first}' and '{second}' score exactly the same."
     ahead, behind = (first, second) if lead.value >= 0 else (second, first)
     low, high = sorted(x if ahead == first else -x for x in (lead.low, lead.high))
-    widened = f", widened for {len(board.entries)} models" * (len(board.entries) > 2)
+    widened = f", allowing for luck among {len(board.entries)} models" * (len(board.entries) > 2)
     value, low_end, high_end = (score_text(board, x, 2) for x in (abs(lead.value), low, high))
     by = f"{value} in {metric} (95% interval {low_end} to {high_end}{widened})"
     if not board.is_better(ahead, behind):

@@ -26,7 +26,25 @@ _CAVEATS: dict[PartName, str] = {
 
 def verdict(evaluation: Evaluation) -> str:
     """The score with its interval, the baseline, the rows, and whether the model overfits."""
-    return " ".join(filter(None, [score_in_words(evaluation), overfitting(evaluation)]))
+    return " ".join(filter(None, [score_in_words(evaluation), cautions(evaluation)]))
+
+
+def cautions(evaluation: Evaluation) -> str:
+    return " ".join(filter(None, [_defeat(evaluation), overfitting(evaluation)]))
+
+
+def _defeat(evaluation: Evaluation) -> str:
+    """Said outright, since a list of figures hides it."""
+    part = evaluation.headline_part
+    metric, sign = ("accuracy", -1) if evaluation.model.encoding.classes else ("rmse", 1)
+    own, rivals = evaluation.scores[part][metric], evaluation.rival_scores(part)
+    if own is None or part == "train" or evaluation.model.baseline:
+        return ""
+    scores = {_RIVAL_WORDS[x]: rivals[x][metric] for x in rivals if x in _RIVAL_WORDS}
+    scores["the trivial guess"] = evaluation.baseline[part][metric]
+    margin = 0.01 * own
+    better = [name for name, x in scores.items() if x is not None and sign * (own - x) > margin]
+    return f"On these rows it does worse than {listed(better)}." * bool(better)
 
 
 def overfitting(evaluation: Evaluation) -> str:
@@ -39,10 +57,12 @@ def overfitting(evaluation: Evaluation) -> str:
     shown = f"RMSE {figure(learned)}"
     if evaluation.model.encoding.classes:
         shown = f"{evaluation.scores['train']['accuracy']:.1%} right"
-    if learned < min(held.low, OVERFITS_BELOW * held.value):
+    is_flawless = evaluation.scores[part].get("accuracy") == 1
+    if not is_flawless and learned < min(held.low, OVERFITS_BELOW * held.value):
         return (
             f"It does clearly better on its training rows ({shown}), so it overfits. The "
-            f"{PART_WORDS[part]} score already allows for that."
+            f"{PART_WORDS[part]} score already allows for that. More rows or a simpler model may "
+            "improve it."
         )
     return f"It is not clearly better on its training rows ({shown}), so it shows no overfitting."
 

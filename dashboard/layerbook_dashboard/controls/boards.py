@@ -9,7 +9,7 @@ import streamlit as st
 import layerbook as lb
 from layerbook.comparison.board import Entry
 from layerbook.comparison.contest import Attempt
-from layerbook.errors import counted, quoted
+from layerbook.errors import counted, listed, quoted
 from layerbook.evaluation.standing import fingerprint
 from layerbook.report.ranking import METRIC_WORDS, score_text
 from layerbook.workspace.memory import remembered
@@ -59,12 +59,28 @@ def leaderboard(cell: Cell, board: lb.Board, unranked: Sequence[Attempt]) -> Non
         cell.code += [f"board = comparison.board({board.metric!r})", "lb.ranking(board)"]
         cell.code += ["board.table()", "lb.figures.score_intervals(board)"]
     st.markdown(f"##### {literal(lb.ranking(board))}", anchors=False)
+    _say_what_is_missing(board, unranked)
     table(board, unranked)
     st.caption("Only validation scores decide the order. The test score stands beside them.")
     show_chart(lb.figures.score_intervals(board), "score intervals")
     if st.button(f"Evaluate {literal(board.best.name)}", icon=":material/fact_check:"):
         session.choose_run(session.project().run(board.best.run or 0))
         st.switch_page(navigation.script("Evaluate"))
+
+
+def _say_what_is_missing(board: lb.Board, unranked: Sequence[Attempt]) -> None:
+    if late := [x for x in unranked if x.state == "unfinished"]:
+        st.warning(
+            f"{counted(len(late), 'model')} did not finish in time, and one of them may be "
+            "better. Press Compare all again to go on, or raise the time budget first."
+        )
+    ranked = {entry.run for entry in board.entries}
+    plain = session.project().entries().get((board.best.standing.split, 1), [])
+    if apart := [f"run {x.run}" for x in plain if x.run not in ranked]:
+        st.info(
+            f"Not cross-validated, and so not ranked here: {listed(apart)}. "
+            "'Scored on' ranks every run on the validation rows."
+        )
 
 
 def table(board: lb.Board, unranked: Sequence[Attempt]) -> None:
@@ -94,6 +110,8 @@ def table(board: lb.Board, unranked: Sequence[Attempt]) -> None:
     number = st.column_config.NumberColumn
     formats = {name: number(format="%.2f") for name in ("train (s)", "compile (s)")}
     formats[METRIC_WORDS[other]] = number(format="percent" if other == "accuracy" else "%.5g")
+    wide = st.column_config.TextColumn(width=215)
+    formats |= {f"{part} {METRIC_WORDS[first]}": wide for part in (held, "test")}
     st.dataframe(
         pd.DataFrame(rows),
         hide_index=True,

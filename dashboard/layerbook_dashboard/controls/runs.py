@@ -7,6 +7,7 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.data.split import PartName
+from layerbook.errors import quoted
 from layerbook.jobs.result import Summary
 from layerbook.report.markup import score_name
 from layerbook.report.verdict import figure
@@ -23,12 +24,13 @@ REDRAW_SECONDS, START_SECONDS, STOP_SECONDS = 0.4, 0.4, 1
 MOST_LISTED = 1_000
 
 
-def pick_run(runs: list[Run], *, always: bool = False) -> Run | None:
+def pick_run(runs: list[Run], page: navigation.PageName, *, always: bool = False) -> Run | None:
+    """A key that two pages shared would leave the second showing its first option."""
     chosen = session.chosen_run(runs)
     if chosen and (always or len(runs) > 1):
         listed = {run.number: run for run in [*reversed(runs[-MOST_LISTED:]), chosen]}
         choice = bound(
-            "run choice", chosen.number, lambda number: session.choose_run(listed[number])
+            f"run on {page}", chosen.number, lambda number: session.choose_run(listed[number])
         )
         st.selectbox(
             "Run",
@@ -52,15 +54,29 @@ def damaged_runs(project: Project) -> None:
             st.button(f"Delete run {run.number}", on_click=delete, args=(run,))
 
 
-def finished_run() -> Run:
+def finished_run(page: navigation.PageName) -> Run:
     runs = session.project().runs()
-    run = pick_run([run for run in runs if run.model_file.exists() and run.record().summary])
+    finished = [run for run in runs if run.model_file.exists() and run.record().summary]
+    run = pick_run(finished, page)
+    if run is None and not session.draft().data.targets:
+        navigation.needs("Choose the column to predict first.", "Data")
     if run is None:
         is_training = any(run.status() == "active" for run in runs)
         navigation.needs(
             "Training is still under way." if is_training else "Train a network first.", "Train"
         )
     return run
+
+
+def say_if_outdated(run: Run) -> None:
+    record, draft = run.record(), session.draft()
+    trained = record.experiment
+    is_own = record.entrant or draft.network in (trained.network, None)
+    if not record.refits and (trained.data != draft.data or not is_own):
+        st.info(
+            f"The data settings or the network have changed since run {run.number}. What follows "
+            f"is of that run, for {literal(quoted(trained.data.targets))}."
+        )
 
 
 def evaluation_of(run: Run) -> lb.Evaluation:

@@ -22,13 +22,15 @@ def controls(cell: Cell, experiment: lb.Experiment, dataset: lb.Dataset) -> None
     except LayerbookError as error:
         if status != "active":
             st.caption(literal(error))
+            page: navigation.PageName = "Network" if "validation" in dataset.parts else "Data"
+            navigation.next_step(page, f"Go to {page}", primary=False)
             return
         start = None
     goes_on = isinstance(found, lb.Search) and found.start == start
     if cell.notebook.editing:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             budget = contest.budget_field("search", USUAL_BUDGET)
-            status = contest.start_or_stop("search", "Search on" if goes_on else "Search")
+            status = contest.start_or_stop("search", "Search more" if goes_on else "Search")
             st.caption(
                 "Tries other widths, depths, learning rates and regularisation of the present "
                 "network, and gives up on poor ones early. It never scores a test row."
@@ -61,7 +63,7 @@ def _follow() -> None:
 
 def _outcome(found: lb.Search, *, editing: bool) -> None:
     if (best := found.best_trial()) is None:
-        st.info("No trial has finished. Search on, or raise the budget.")
+        st.info("No trial has finished. Search more, or raise the budget.")
         return
     first = found.starting_loss()
     against = "" if first is None else f", against {figure(first)} for the starting settings"

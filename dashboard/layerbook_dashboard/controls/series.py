@@ -9,7 +9,7 @@ import layerbook as lb
 from layerbook.data.encoding import Encoding
 from layerbook.data.series.clock import duration
 from layerbook.data.series.part import RecordingsPart, SeriesPart
-from layerbook.data.series.settings import as_series, as_table, unnoticed_time
+from layerbook.data.series.settings import as_series, as_table, looks_like_series
 from layerbook.data.split import PART_WORDS
 from layerbook.design.series import SeriesTask
 from layerbook.errors import counted, listed
@@ -53,8 +53,8 @@ def ask_about_time(profile: lb.Profile) -> None:
         return
     if split.method == "time":
         time, question = split.column, f"The rows come at regular times ('{split.column}')."
-    elif time := remembered(unnoticed_time, profile):
-        question = f"Each row is much like the last, as if '{time}' were a time."
+    elif remembered(looks_like_series, profile):
+        time, question = None, "Each row is much like the last, as in a recording over time."
     else:
         return
     question += " What are they for?"

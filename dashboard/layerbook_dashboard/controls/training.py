@@ -7,7 +7,7 @@ import layerbook as lb
 from layerbook.data.windows import planned
 from layerbook.design.remedies import with_dropout
 from layerbook.design.training import LOSSES
-from layerbook.errors import LayerbookError
+from layerbook.errors import LayerbookError, listed
 from layerbook.jobs.candidates import USUAL_BUDGET
 from layerbook.jobs.recipe import with_recipe
 from layerbook.jobs.result import Summary
@@ -16,6 +16,7 @@ from layerbook_dashboard import session
 from layerbook_dashboard.controls.forms import field, form
 from layerbook_dashboard.text import literal, words
 
+_FIRST = ("epochs", "batch_size", "learning_rate", "optimizer")
 _PLANNED = ("epochs", "batch_size", "loss", "patience", "clip_norm", "window", "stride")
 
 
@@ -25,10 +26,12 @@ def training_settings(experiment: lb.Experiment, dataset: lb.Dataset) -> None:
     set_field = session.setter("training")
     budget = (USUAL_BUDGET if signature.series else "automatic") if is_automatic else "none"
     hints = {"budget": budget} | _planned(experiment, dataset)
-    first = ["epochs", "batch_size", "learning_rate", "optimizer"]
+    first = list(_FIRST)
     if is_automatic:
         first = ["budget"] if signature.series else ["epochs", "batch_size", "budget"]
     form(training, first, set_field, "training", placeholders=hints)
+    if not is_automatic and (unusual := _unusual(training)):
+        st.caption(literal(f"Also set, under More settings: {listed(unusual)}."))
     more = st.expander("More settings", key="more settings", type="compact", on_change="rerun")
     if not more.open:
         return
@@ -59,6 +62,13 @@ def training_settings(experiment: lb.Experiment, dataset: lb.Dataset) -> None:
         for place, name in zip(places, switches, strict=False):
             with place:
                 field(training, name, set_field, "training")
+
+
+def _unusual(training: lb.Training) -> list[str]:
+    """Settings outlast a change of network, and the fold would hide them."""
+    changed = training.model_dump(exclude_defaults=True, exclude=set(_FIRST))
+    shown = {name: ("off", "on")[x] if isinstance(x, bool) else x for name, x in changed.items()}
+    return [f"{name.replace('_', ' ')} {words(value)}" for name, value in shown.items()]
 
 
 def _planned(experiment: lb.Experiment, dataset: lb.Dataset) -> dict[str, object]:

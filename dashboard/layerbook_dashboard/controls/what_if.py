@@ -83,4 +83,4 @@ def _answer(model: lb.Model, row: lb.Table) -> None:
     if found.table["contribution"].any():
         show_chart(lb.figures.contribution_bars(model, found), "contributions")
     else:
-        st.caption("This is a typical row. Change a value, and its effect shows here.")
+        st.caption("Each input is at its own typical value. Change one, and its effect shows here.")

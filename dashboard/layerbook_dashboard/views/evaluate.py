@@ -3,17 +3,24 @@
 import streamlit as st
 
 import layerbook as lb
-from layerbook.report.verdict import overfitting, score_in_words
+from layerbook.report.verdict import cautions, score_in_words
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Notebook
 from layerbook_dashboard.controls import classes, explanations, scores
-from layerbook_dashboard.controls.runs import finished_run
+from layerbook_dashboard.controls.runs import finished_run, say_if_outdated
 from layerbook_dashboard.text import literal, words
 
+_ERRORS = "MAE is the mean size of an error, and RMSE counts large errors more."
+_TERMS = {
+    "classification": "Balanced accuracy counts each class alike. Log loss punishes sure mistakes.",
+    "regression": f"{_ERRORS} R² is 1 for perfect answers, and 0 for guessing the mean.",
+    "series": f"{_ERRORS} R² and fit are highest for perfect answers, and 0 for the mean.",
+}
+
 book = Notebook("Evaluate", "How good is it on rows that it never saw?")
-draft = session.draft()
-run = finished_run()
+run = finished_run("Evaluate")
+say_if_outdated(run)
 record, model = run.record(), run.model()
 dataset = session.dataset(record.experiment.data)
 book.know(model=model, dataset=dataset)
@@ -25,18 +32,13 @@ with book.cell("Verdict") as cell:
     evaluation = cell.run("evaluation", lb.evaluate, model, dataset)
     cell.print(None, lb.verdict, evaluation)
     st.markdown(f"##### {literal(remembered(score_in_words, evaluation))}", anchors=False)
-    if said := remembered(overfitting, evaluation):
+    if said := remembered(cautions, evaluation):
         st.markdown(literal(said))
     if record.summary and record.summary.ending == "diverged":
         st.error(record.summary.ending_in_words())
-    is_own = record.entrant or draft.network in (record.experiment.network, None)
-    if not record.refits and (record.experiment.data != draft.data or not is_own):
-        st.info(
-            f"The data settings or the network have changed since run {run.number}. These are "
-            "that run's results."
-        )
     table = cell.run(None, evaluation.table)
     scores.show_scores(table.assign(part=table["part"].map(words)))
+    st.caption(_TERMS[encoding.task if not encoding.series or encoding.classes else "series"])
     if model.before_refit:
         st.caption("The validation scores are from before the model also learned from those rows.")
     if signature.fed_back:

@@ -78,8 +78,9 @@ def automatic_recipe() -> None:
     assert recipe.network
     analysis, members = lb.analyze(recipe.network, dataset), recipe.training.members
     st.markdown(
-        f"**{members} networks** like this one, of {analysis.trainable:,} parameters each, learn "
-        "side by side, and their answers are averaged. It is made of ordinary layers and settings."
+        f"**{members} networks** like this one, of {analysis.trainable:,} trainable parameters "
+        "each, learn side by side, and their answers are averaged. It is made of ordinary layers "
+        "and settings."
     )
     st.dataframe(analysis.table(), hide_index=True, height="content", alt="The layers")
     if book.editing:

@@ -12,7 +12,7 @@ from layerbook_dashboard import session
 from layerbook_dashboard.cells import errors_shown
 from layerbook_dashboard.text import literal
 
-RECENT, ACROSS = 8, 3
+RECENT, ACROSS = 4, 3
 
 workspace = Workspace()
 
@@ -81,6 +81,12 @@ with st.container(border=True):
         if st.form_submit_button("Use these cells") and pasted.strip():
             start_from("pasted.txt", pasted.encode())
 
+if projects := workspace.projects():
+    st.subheader("Recent projects", anchor=False)
+    show_all = len(projects) > RECENT and st.toggle(f"Show all {len(projects)}")
+    for project in projects if show_all else projects[:RECENT]:
+        project_row(project)
+
 st.subheader("Or try an example", anchor=False)
 names = sorted(example_names(), key=lambda name: name != FIRST_EXAMPLE)
 places = [place for _ in names[::ACROSS] for place in st.columns(ACROSS, border=True)]
@@ -94,12 +100,6 @@ for place, name in zip(places, names, strict=False):
         if runs or opens:
             project = workspace.create_from_experiment(example)
             session.open_project(project, "Train" if runs else "Data", train=runs)
-
-if projects := workspace.projects():
-    st.subheader("Recent projects", anchor=False)
-    show_all = len(projects) > RECENT and st.toggle(f"Show all {len(projects)}")
-    for project in projects if show_all else projects[:RECENT]:
-        project_row(project)
 
 # The browser fetches the charts' code with the first chart, which takes it a second.
 st.plotly_chart(lb.figures.nothing(), config={"staticPlot": True}, alt="Nothing")

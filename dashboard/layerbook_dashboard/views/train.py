@@ -36,8 +36,9 @@ def continuing(run: Run) -> None:
             1,
             50_000,
             usual,
-            width=130,
+            width=160,
             label_visibility="collapsed",
+            icon=":material/add:",
             key=f"more {run.number}",
         )
         planned = planned.but(
@@ -90,6 +91,7 @@ with book.cell("Training") as cell:
         runs.follow(run, log=log)
     else:
         record, progress = run.record(), run.progress()
+        runs.say_if_outdated(run)
         if summary := record.summary:
             took = f"It took {summary.seconds.train:.3g} s on the {summary.device}."
             show = st.error if summary.ending == "diverged" else st.markdown
@@ -123,7 +125,7 @@ if run and status == "done" and (summary := run.record().summary) and summary.tr
 if run and status != "active":
     with book.cell("History") as cell:
         cell.code.append("result.history.frame()")
-        runs.pick_run(project.runs())
+        runs.pick_run(project.runs(), "Train")
         if progress and progress.epoch:
             frame = progress.history.frame().rename(
                 columns=lambda name: " ".join(map(score_name, name.split()))

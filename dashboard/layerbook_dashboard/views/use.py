@@ -9,12 +9,14 @@ from layerbook.workspace.run import stored_model
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Cell, Notebook
 from layerbook_dashboard.controls import scoring, takeaway, updating
-from layerbook_dashboard.controls.runs import finished_run
+from layerbook_dashboard.controls.runs import finished_run, say_if_outdated
 from layerbook_dashboard.controls.what_if import what_if
 
 book = Notebook("Use", "What does it say about new rows?")
 project = session.project()
-run = finished_run() if book.record.draft else None
+run = finished_run("Use") if book.record.draft else None
+if run:
+    say_if_outdated(run)
 model = run.model() if run else stored_model(project.opened_model_file)
 book.know(model=model)
 is_forecast = bool(model.encoding.signature().forecast)

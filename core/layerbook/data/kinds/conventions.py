@@ -33,11 +33,7 @@ def decimal_mark(table: Table, name: str, numerals: Numerals, known: Convention)
         return table.reading.decimal
     if proven or two_ways.empty:
         return proven
-    if "decimal marks" not in table.memo:
-        others = map(Numerals.of, _samples(table))
-        marks = {x.proven_mark() for x in others if x.is_numeral.mean() > 0.5}
-        table.memo["decimal marks"] = (marks | {table.found.decimal}) - {None}
-    elsewhere: set[Decimal] = table.memo["decimal marks"]
+    elsewhere = table.remembered("decimal marks", lambda: _proven_marks(table))
     has_comma = two_ways.str.contains(",").any()
     if len(elsewhere) == 1 and table.found.separator is not None:
         return next(iter(elsewhere))
@@ -56,6 +52,12 @@ def decimal_mark(table: Table, name: str, numerals: Numerals, known: Convention)
         "decimal",
         {"A full stop, as in 1,234.5": ".", "A comma, as in 1.234,5": ","},
     )
+
+
+def _proven_marks(table: Table) -> set[Decimal]:
+    others = map(Numerals.of, _samples(table))
+    marks = {x.proven_mark() for x in others if x.is_numeral.mean() > 0.5} | {table.found.decimal}
+    return {mark for mark in marks if mark}
 
 
 def date_order(table: Table, name: str, dates: DateReadings, known: Convention) -> DateOrder | None:

@@ -35,15 +35,16 @@ def as_table(data: Data) -> Data:
     return data.but(series=None, test_columns={}, split={"method": method})
 
 
-def unnoticed_time(profile: Profile) -> str | None:
-    """A column that looks like a time, in a table whose target moves little from row to row.
+def looks_like_series(profile: Profile) -> bool:
+    """The target moves little from row to row, beside a time or in a log of numbers alone.
 
-    The column alone is no evidence, since any table may number its rows.
+    A time by itself is no evidence, since any table may number its rows.
     """
     targets = profile.data.targets
     if not targets or profile.task != "regression" or not is_smooth(profile.columns[targets[0]]):
-        return None
-    return time_column({name: x for name, x in profile.columns.items() if name not in targets})
+        return False
+    others = {name: x for name, x in profile.columns.items() if name not in targets}
+    return all(x.numbers() is not None for x in others.values()) or bool(time_column(others))
 
 
 def _likely_task(profile: Profile, series: Series) -> SeriesTask:

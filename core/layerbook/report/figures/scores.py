@@ -66,7 +66,7 @@ def predicted_against_true(
     evaluation: Evaluation, part: PartName, target: str | None = None
 ) -> Figure:
     names = evaluation.model.encoding.target_names
-    index = names.index(target) if target else 0
+    index = evaluation.model.encoding.target_number(target)
     shown = _shown(evaluation, part)
     truth, answers = (
         evaluation.dataset.parts[part].truth[shown, index],
@@ -84,7 +84,7 @@ def predicted_against_true(
 def residuals(evaluation: Evaluation, part: PartName, target: str | None = None) -> Figure:
     """True less predicted, against the prediction, with the 90% interval."""
     names, decision = evaluation.model.encoding.target_names, evaluation.model.decision
-    index, shown = names.index(target) if target else 0, _shown(evaluation, part)
+    index, shown = evaluation.model.encoding.target_number(target), _shown(evaluation, part)
     answers = evaluation.answers[part][shown, index]
     errors = evaluation.dataset.parts[part].truth[shown, index] - answers
     cloud = style.markers(answers, errors, len(errors), color=style.PART_COLOURS[part])
@@ -106,7 +106,7 @@ def residuals(evaluation: Evaluation, part: PartName, target: str | None = None)
 def error_counts(evaluation: Evaluation, part: PartName, target: str | None = None) -> Figure:
     """A histogram of the residuals, which shows no single row."""
     names = evaluation.model.encoding.target_names
-    index = names.index(target) if target else 0
+    index = evaluation.model.encoding.target_number(target)
     errors = evaluation.dataset.parts[part].truth[:, index] - evaluation.answers[part][:, index]
     counts, edges = np.histogram(errors[np.isfinite(errors)], int(np.clip(len(errors) // 8, 5, 40)))
     bars = {"type": "bar", "x": (edges[1:] + edges[:-1]) / 2, "y": counts}

@@ -70,7 +70,7 @@ def over_time(
     """
     rows, names = evaluation.dataset.parts[part], evaluation.model.encoding.target_names
     assert isinstance(rows, SeriesPart)
-    index = names.index(target) if target else 0
+    index = evaluation.model.encoding.target_number(target)
     horizon = rows.is_scored.shape[1]
     chosen = np.repeat((rows.origins[-1] - rows.origins) % horizon == 0, rows.is_scored.sum(axis=1))
     times, title = _axis([rows.track])
