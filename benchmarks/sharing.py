@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 from statistics import median
-from time import perf_counter, sleep
+from time import sleep, time
 
 import psutil
 from playwright.sync_api import Page, sync_playwright
@@ -16,6 +16,10 @@ from layerbook.workspace.project import Project
 from layerbook.workspace.workspace import Workspace
 
 USERS, RUNS = 10, 200
+PRESS_AT = """(button, moment) => {
+    setTimeout(() => button.click(), moment - Date.now());
+    setInterval(() => document.body.textContent.includes('in line') && sawTheLine(), 1000);
+}"""
 
 
 def project_of(user: int, home: Path) -> Project:
@@ -32,16 +36,20 @@ def wait_for(projects: list[Project], runs: int) -> None:
 
 
 def at_once(pages: list[Page], projects: list[Project]) -> None:
-    started, changes = perf_counter(), []
-    for page in pages:
-        button(page, "Train").click()
-    waiting = sum(page.get_by_text("in line").count() for page in pages)
+    changes, waiting = [], set()
+    for user, page in enumerate(pages):
+        page.expose_function("sawTheLine", lambda user=user: waiting.add(user))
+    started = time() + 5
+    for user, page in enumerate(pages):
+        button(page, "Train").evaluate(PRESS_AT, 1000 * (started + 0.2 * user))
+    while not all(project.runs() for project in projects):
+        sleep(0.1)
     while not all(project.run(1).model_file.exists() for project in projects):
         changes += [go(pages[0], name, 0.5) for name in ("Data", "Network", "Compare")]
     ended = sorted(range(USERS), key=lambda n: projects[n].run(1).model_file.stat().st_mtime)
     rows = [sum(project.run(1).record().summary.rows.values()) for project in projects]
-    print(f"All had trained after {perf_counter() - started:.0f} s, in the order {ended}.")
-    print(f"{waiting} pages showed a place in line. Their runs had {rows} rows.")
+    print(f"All had trained after {time() - started:.0f} s, in the order {ended}.")
+    print(f"{len(waiting)} pages showed a place in line. Their runs had {rows} rows.")
     print(f"A page change meanwhile: median {median(changes):.2f} s, at most {max(changes):.2f} s.")
 
 

@@ -28,6 +28,7 @@ def private_home():
     ):
         patch.setenv("LAYERBOOK_HOME", folder)
         patch.delenv("LAYERBOOK_TOKEN", raising=False)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # it slows each process's start
         # The servers and workers that tests start share what any of them has compiled.
         patch.setenv("JAX_COMPILATION_CACHE_DIR", str(Path(folder, "compiled")))
         patch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
