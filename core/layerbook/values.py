@@ -1,7 +1,9 @@
 """The base of every frozen, validated, serialisable value."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from math import isclose
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -23,10 +25,21 @@ class Value(BaseModel):
         with explained():
             return self.model_validate(_merged(self, changes))
 
+    def is_close(self, other: Self) -> bool:
+        """Equal but for rounding, which differs between machines and libraries' versions."""
+        ours, theirs = list[str](), list[str]()
+        return json.loads(self.model_dump_json(), parse_float=ours.append) == json.loads(
+            other.model_dump_json(), parse_float=theirs.append
+        ) and all(map(_is_close, ours, theirs))
+
     @classmethod
     def from_json(cls, text: str | bytes, origin: str) -> Self:
         with explained(f"{origin} is not valid. "):
             return cls.model_validate_json(text)
+
+
+def _is_close(one: str, other: str) -> bool:
+    return isclose(float(one), float(other), rel_tol=1e-9, abs_tol=1e-12)
 
 
 def _merged(old: object, change: object) -> Any:
@@ -44,4 +57,6 @@ def explained(prefix: str = "") -> Iterator[None]:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
         reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
-        raise LayerbookError(f"{prefix}{place + ': ' if place else ''}{reason}.") from None
+        is_own = fault["type"] == "value_error"  # such a sentence names its subject
+        where = f"{place}: " if place and (prefix or not is_own) else ""
+        raise LayerbookError(f"{prefix}{where}{reason}.") from None

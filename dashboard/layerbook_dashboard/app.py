@@ -12,7 +12,7 @@ st.set_page_config(page_title="Layerbook", page_icon=str(navigation.ICON), layou
 st.logo(str(navigation.ICON))
 page = st.navigation(navigation.pages(), position="top")
 services.collect_garbage()
-session.follow_address()
+session.follow_address(page.title)
 with cells.errors_shown():
     page.run()
 services.first_page.set()

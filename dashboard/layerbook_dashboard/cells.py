@@ -46,7 +46,7 @@ class Notebook:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.title(title, anchor=False, width="content")
             st.markdown(f":gray[**{literal(self.record.name)}** · {question}]", width="stretch")
-            can_undo = bool(st.session_state.get("undo"))
+            can_undo = bool(session.project().history().undo)
             st.button(
                 "Undo",
                 icon=":material/undo:",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import streamlit as st
@@ -20,37 +20,26 @@ from layerbook_dashboard.text import literal
 
 Change = Callable[[lb.Experiment], lb.Experiment]
 
-UNDO_STEPS = 50
-
 
 @dataclass
-class History:
+class _Seen:
     """Streamlit may stop a run at any use of its session state, when the next click arrives.
 
-    So an edit fetches this once, and cannot be stopped between saving and noting the revision.
+    So an edit fetches this first, and cannot be stopped between saving and noting the revision.
     """
 
-    undo: list[lb.Experiment]
-    redo: list[lb.Experiment] = field(default_factory=list)
     revision: int = 0
 
-    def save(self, project: Project, experiment: lb.Experiment) -> None:
-        try:
-            self.revision = project.edit(self.revision, draft=experiment).revision
-        except LayerbookError:
-            self.undo.clear()  # going back would now undo the other tab's work
-            self.redo.clear()
-            raise
+
+def _seen() -> _Seen:
+    seen: _Seen = st.session_state.setdefault("seen", _Seen())
+    return seen
 
 
-def history() -> History:
-    undo = st.session_state.setdefault("undo", [])
-    kept: History = st.session_state.setdefault("history", History(undo))
-    return kept
-
-
-def follow_address() -> None:
+def follow_address(page: str) -> None:
     """A reload starts with the address alone, and a page change with the state alone."""
+    st.session_state["is new page"] = st.session_state.get("page") != page
+    st.session_state["page"] = page
     for name in ("project", "run"):
         st.session_state.setdefault(name, st.query_params.get(name))
     place = {name: st.session_state[name] for name in ("project", "run") if st.session_state[name]}
@@ -88,7 +77,7 @@ def project() -> Project:
 def shown_record() -> ProjectRecord:
     """The project as this page shows it. Edits count as made on this revision."""
     record = project().record()
-    st.session_state["revision"] = history().revision = record.revision
+    st.session_state["revision"] = _seen().revision = record.revision
     return record
 
 
@@ -104,9 +93,13 @@ def network_of(experiment: lb.Experiment) -> lb.Network:
     return experiment.network or lb.Network.of()
 
 
-def dataset(data: lb.Data) -> lb.Dataset:
+def require_target(data: lb.Data) -> None:
     if not data.targets:
         navigation.needs("Choose the column to predict first.", "Data")
+
+
+def dataset(data: lb.Data) -> lb.Dataset:
+    require_target(data)
     try:
         with st.spinner("Preparing the data"):
             return project().dataset(data)
@@ -126,11 +119,9 @@ def refusals_shown() -> Iterator[None]:
 
 def edit(change: Change) -> None:
     with refusals_shown():
-        past, before = history(), draft()
+        seen, before = _seen(), draft()
         if (after := change(before)) != before:
-            past.save(project(), after)
-            past.undo[:] = [*past.undo, before][-UNDO_STEPS:]
-            past.redo.clear()
+            seen.revision = project().edit(seen.revision, after)
 
 
 def edit_data(change: Callable[[lb.Data], lb.Data]) -> None:
@@ -169,20 +160,15 @@ def setter(*path: str) -> Callable[[str, Any], None]:
 
 
 def undo() -> None:
-    _step(history().undo, history().redo)
+    with refusals_shown():
+        seen = _seen()
+        seen.revision = project().undo(seen.revision)
 
 
 def redo() -> None:
-    _step(history().redo, history().undo)
-
-
-def _step(ahead: list[lb.Experiment], behind: list[lb.Experiment]) -> None:
     with refusals_shown():
-        if ahead:
-            left = draft()
-            history().save(project(), ahead[-1])
-            ahead.pop()
-            behind.append(left)
+        seen = _seen()
+        seen.revision = project().redo(seen.revision)
 
 
 def chosen_run(runs: list[Run]) -> Run | None:

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import layerbook as lb
-from layerbook.data.reading import body
+from layerbook.data.reading import body, fields
 from samples import profiled, values
 
 CLEAN = "city,size,price\nZürich,1.5,10\nKöln,2.25,20\nZürich,3.5,35\nKöln,4.75,41\n"
@@ -180,7 +180,7 @@ def test_a_large_file_reads_as_a_small_one_does(monkeypatch, decimal):
     content = frame.to_csv(sep=";", index=False) + "\nThe end\n"
     as_small = values(content)
     monkeypatch.setattr(body, "LARGE_CELLS", 0)
-    monkeypatch.setattr(body, "CHUNK_CELLS", 0)
+    monkeypatch.setattr(fields, "CHUNK_CELLS", 0)
     assert lb.read(content.encode()).cells["c"].dtype == float
     assert values(content) == as_small
 

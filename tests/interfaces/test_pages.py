@@ -126,7 +126,8 @@ def test_a_question_about_the_file_is_asked_and_answered(workspace):
 def test_a_findings_remedy_and_undo(workspace):
     page = visit(workspace, churners().assign(row=range(200)), "churn")
     assert page.click("Use anyway").draft.data.column("row").role == "input"
-    assert page.click("Undo").draft.data.columns == {}
+    reloaded = Visit(page.project).go("data")
+    assert reloaded.click("Undo").draft.data.columns == {}
 
 
 def test_an_impossible_edit_is_refused_and_nothing_is_lost(workspace):

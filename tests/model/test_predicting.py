@@ -14,9 +14,9 @@ import layerbook as lb
 from layerbook.errors import Question
 from layerbook.evaluation.scores import accuracy_interval, class_scores, number_scores
 from layerbook.model import scored
-from layerbook.model.scored import csv_text, with_predictions
+from layerbook.model.scored import csv_bytes, with_predictions
 from layerbook.report.python import python
-from samples import HOSTILE_NAMES, churners, csv, prepared, trained
+from samples import HOSTILE_NAMES, churners, csv, prepared, spenders, trained
 
 NEW = churners(12, seed=1)
 
@@ -144,7 +144,7 @@ def test_unfamiliar_rows_get_a_prediction_and_a_flag(model):
 )
 def test_labels_come_back_as_typed_in_numeric_order(labels):
     model = fitted(churners().assign(churn=np.resize(labels[::-1], 200)))
-    written = pd.read_csv(io.StringIO(csv_text(model.predict(NEW))), dtype="str")
+    written = pd.read_csv(io.BytesIO(csv_bytes(model.predict(NEW))), dtype="str")
     assert list(written) == ["prediction", *(f"probability_{label}" for label in labels)]
     assert set(written["prediction"]) <= set(labels)
 
@@ -182,7 +182,7 @@ def test_the_users_text_never_becomes_a_formula(model):
     ]
     table = lb.read(csv(NEW.assign(**dict.fromkeys(HOSTILE_NAMES, cells), prediction="old")))
     written = pd.read_csv(
-        io.StringIO(csv_text(with_predictions(table, model.predict(table)))), dtype="str"
+        io.BytesIO(csv_bytes(with_predictions(table, model.predict(table)))), dtype="str"
     )
     assert list(written["'=1+1"]) == [f"'{cell.strip()}" for cell in cells[:5]] + cells[5:]
     assert set(written["prediction_in_file"]) == {"old"}
@@ -313,12 +313,22 @@ def test_the_csv_keeps_every_digit_and_quotes_only_what_needs_it(monkeypatch):
         "0,1e+300,,False,\n"
         ',-inf,"two\nlines",True,2024-02-01\n'
     )
-    assert csv_text(pd.concat([frame] * 1_000)) == header + rows * 1_000
-    assert csv_text(frame[:0]) == header
-    assert csv_text(frame[1:2]) == header + "0,1e+300,,False,\n"
+    assert csv_bytes(pd.concat([frame] * 1_000)).decode() == header + rows * 1_000
+    assert csv_bytes(frame[:0]).decode() == header
+    assert csv_bytes(frame[1:2]).decode() == header + "0,1e+300,,False,\n"
 
 
 @pytest.mark.parametrize("name", [*HOSTILE_NAMES, '"); quit() #', "back\\slash\n"])
 def test_the_users_text_stays_text_in_generated_python(name):
     data = lb.Data(source=name, targets=[name], columns={name: {"labels": {name: name}}})
     assert eval(python(data, {}), {"lb": lb}) == data
+
+
+def test_a_model_is_evaluated_on_its_data_despite_rounding_but_on_no_other():
+    frame = spenders()
+    model = trained(prepared(frame, "spend"), epochs=1).model
+    rounded_otherwise = prepared(frame.assign(age=np.nextafter(frame.age, 99)), "spend")
+    assert rounded_otherwise.encoding != model.encoding
+    assert lb.evaluate(model, rounded_otherwise).scores["test"]["rmse"] > 0
+    with pytest.raises(lb.LayerbookError, match="other data"):
+        lb.evaluate(model, prepared(frame.assign(age=frame.age + 0.001), "spend"))

@@ -85,7 +85,7 @@ def test_on_a_full_disk_nothing_is_lost_or_left_behind(
     (model := tmp_path / "kept.layerbook").write_bytes(b"the earlier model")
     monkeypatch.setattr(os, "fsync", full)
     for action in (
-        lambda: project.edit(0, name="new"),
+        lambda: project.edit(0, project.record().draft.but(seed=1)),
         lambda: workspace.create_from_file("churn.csv", csv(churners())),
     ):
         with pytest.raises(lb.LayerbookError, match="No space left"):

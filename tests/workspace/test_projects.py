@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import layerbook as lb
 from layerbook.workspace.workspace import Workspace
@@ -23,10 +25,30 @@ def test_a_project_is_created_edited_reopened_and_deleted(workspace):
 
 def test_an_edit_to_a_stale_draft_is_refused(workspace):
     project = workspace.create_from_experiment(lb.example("gearbox"))
-    project.edit(0, name="first tab")
+    project.edit(0, project.record().draft.but(title="first tab"))
     with pytest.raises(lb.LayerbookError, match="another tab"):
-        project.edit(0, name="second tab")
-    assert project.record().name == "first tab"
+        project.edit(0, project.record().draft.but(title="second tab"))
+    with pytest.raises(lb.LayerbookError, match="another tab"):
+        project.undo(0)
+    assert project.record().draft.title == "first tab"
+
+
+@given(st.lists(st.sampled_from(["edit", "undo", "redo"]), max_size=12))
+@settings(max_examples=15)
+def test_undo_and_redo_walk_the_drafts_as_a_list_would(workspace, actions):
+    project = workspace.create_from_experiment(lb.example("xor"))
+    seeds, place, revision = [project.record().draft.seed], 0, 0
+    for seed, action in enumerate(actions, 100):
+        reopened = workspace.project(project.id)
+        if action == "edit":
+            revision = reopened.edit(revision, reopened.record().draft.but(seed=seed))
+            seeds[place + 1 :] = [seed]
+        else:
+            revision = getattr(reopened, action)(revision)
+        place = min(max(place + (-1 if action == "undo" else 1), 0), len(seeds) - 1)
+        assert project.record().draft == lb.example("xor").but(
+            seed=seeds[place], data=project.record().draft.data
+        )
 
 
 @pytest.mark.parametrize(

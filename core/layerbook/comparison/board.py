@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -27,10 +27,22 @@ class Entry:
     """Its number, in a project."""
 
 
+class Attempt(Value):
+    name: str
+    state: Literal["waiting", "running", "done", "failed", "unfinished"] = "waiting"
+    error: str | None = None
+
+
 class Board:
-    def __init__(self, entries: Iterable[Entry], metric: Metric | None = None) -> None:
+    def __init__(
+        self,
+        entries: Iterable[Entry],
+        metric: Metric | None = None,
+        attempts: Iterable[Attempt] = (),
+    ) -> None:
         """By default it ranks on log loss or RMSE. Of equals, the earlier entry stays ahead."""
         entries = list(entries)
+        self.unranked = [attempt for attempt in attempts if attempt.state != "done"]
         if len({(x.standing.split, x.standing.folds) for x in entries}) != 1:
             raise LayerbookError("Only runs on the same data and split can be ranked together.")
         self.folds = entries[0].standing.folds

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from layerbook.comparison import pool as pools
-from layerbook.comparison.board import Board, Entry
+from layerbook.comparison.board import Attempt, Board, Entry
 from layerbook.comparison.entrants import Entrant
 from layerbook.data.dataset import Dataset
 from layerbook.design.experiment import Experiment
@@ -17,12 +16,6 @@ from layerbook.training.progress import History
 from layerbook.values import Value
 
 USUAL_BUDGET = 60
-
-
-class Attempt(Value):
-    name: str
-    state: Literal["waiting", "running", "done", "failed", "unfinished"] = "waiting"
-    error: str | None = None
 
 
 class ContestProgress(Value):
@@ -47,7 +40,7 @@ class Comparison:
             Entry(name, x.experiment, x.summary, x.standings[-1])
             for name, x in self.results.items()
         )
-        return Board(entries, metric)
+        return Board(entries, metric, self.progress.attempts)
 
     def model(self, name: str | None = None) -> Model:
         """By default the winner."""

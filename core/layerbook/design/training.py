@@ -27,7 +27,8 @@ class Training(Value):
     learning_rate: float = Field(0.003, gt=0, le=1e6)
     """How far each update moves the weights."""
     optimizer: Optimizer = Field("adamw", title="Optimiser")
-    """The rule that turns gradients into updates."""
+    """The rule that turns gradients into updates. AdamW suits most networks. Muon evens out each
+    layer's update over all directions, and often needs fewer epochs."""
     loss: Loss | None = None
     """What training minimises. Left empty: cross-entropy for classes, MSE for numbers."""
     class_weights: Literal["none", "balanced"] = "none"

@@ -1,6 +1,7 @@
 """A model's answers and scores on every part of a data set."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from layerbook.data.encoding import Floats
 from layerbook.data.series.part import SeriesPart
 from layerbook.data.split import PartName
 from layerbook.data.table import Rows
-from layerbook.design.baselines import suitable_baselines
+from layerbook.design.baselines import BASELINES, suitable_baselines
 from layerbook.errors import LayerbookError
 from layerbook.evaluation import baselines
 from layerbook.evaluation.scores import Scores, class_scores, number_scores
@@ -30,7 +31,7 @@ class Evaluation:
     answers: dict[PartName, Doubles]
     scores: dict[PartName, Scores]
     baseline: dict[PartName, Scores]
-    """Of always answering the training rows' class shares, or their mean."""
+    """Of always answering the class shares, or the mean, of the rows that were learned from."""
     rivals: dict[PartName, dict[str, Doubles]]
     """The answers of a series' baselines. A feedback model's one-step answers are here too."""
 
@@ -58,7 +59,7 @@ class Evaluation:
             for model, scores in {
                 self.model.title: self.scores[part],
                 **self.rival_scores(part),
-                "trivial baseline": self.baseline[part],
+                BASELINES["trivial"]: self.baseline[part],
             }.items()
         ]
         return pd.DataFrame(rows)
@@ -140,18 +141,17 @@ class Evaluation:
 
 
 def evaluate(model: Model, dataset: Dataset) -> Evaluation:
-    if model.encoding != dataset.encoding:
+    if model.encoding != dataset.encoding and not model.encoding.is_close(dataset.encoding):
         raise LayerbookError(
             "This model was trained on other data or another split. Evaluate it on its own data."
         )
-    train, earlier = dataset.parts["train"], model.validated()
-    simple = simple_earlier = _rivals(model, [train])
+    train = dataset.parts["train"]
+    earlier = final = _Contenders.of(model.validated(), [train])
     if model.before_refit:
-        simple = _rivals(model, train.joined(dataset.parts["validation"]))
+        final = _Contenders.of(model, train.joined(dataset.parts["validation"]))
     evaluation = Evaluation(model, dataset, {}, {}, {}, {}, {})
-    trivial = baselines.trivial_answer([train])
     for name, part in dataset.parts.items():
-        scored, rivals = (earlier, simple_earlier) if name == "validation" else (model, simple)
+        scored, trivial, rivals = earlier if name == "validation" else final
         outputs = evaluation.outputs[name] = scored.outputs_for(part)
         answers = evaluation.answers[name] = scored.answers(outputs)
         predicted = model.decision.classes(answers) if model.decision.threshold else None
@@ -164,15 +164,23 @@ def evaluate(model: Model, dataset: Dataset) -> Evaluation:
     return evaluation
 
 
-def _rivals(model: Model, training: list[Part]) -> dict[str, Model]:
-    """A series' simple models, fitted on the parts that the model learned from."""
-    series = model.encoding.series
-    names = suitable_baselines(series) if series and not model.baseline else []
-    return {
-        name.replace("_", " "): baselines.fitted(name, training, model.program)
-        for name in ("linear", "last_value", "last_season")
-        if name in names
-    }
+class _Contenders(NamedTuple):
+    """A model, and the simple ones beside it, which learn from the same rows."""
+
+    model: Model
+    trivial: Doubles
+    rivals: dict[str, Model]
+
+    @classmethod
+    def of(cls, model: Model, training: list[Part]) -> Self:
+        series = model.encoding.series
+        names = suitable_baselines(series) if series and not model.baseline else []
+        rivals = {
+            name.replace("_", " "): baselines.fitted(name, training, model.program)
+            for name in ("linear", "last_value", "last_season")
+            if name in names
+        }
+        return cls(model, baselines.trivial_answer(training), rivals)
 
 
 def _fits(part: Part) -> bool:

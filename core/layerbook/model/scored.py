@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 
 from layerbook.data.table import Table
 from layerbook.errors import LayerbookError
+from layerbook.machine import cores
 from layerbook.program.encoding import Doubles
 
 BLOCK_CELLS = 1_000_000
@@ -30,16 +32,20 @@ def with_predictions(table: Table, predictions: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table.cells.rename(columns=renames), predictions], axis=1)
 
 
-def csv_text(frame: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """In UTF-8. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     # pandas formats floats one by one in Python, and Arrow's own writer quotes every text.
-    lines = [",".join(_fields(pd.Series(frame.columns, dtype="str")).to_pylist())]
-    spellers = [_speller(column) for _, column in frame.items()]
-    step = max(2_000, BLOCK_CELLS // len(spellers))
-    for start in range(0, len(frame), step):
+    step = max(2_000, BLOCK_CELLS // frame.shape[1])
+
+    def block(start: int) -> bytes:
         fields = [spelled(slice(start, start + step)).cast(pa.string()) for spelled in spellers]
-        lines += pc.binary_join_element_wise(*fields, ",", null_handling="replace").to_pylist()
-    return "\n".join([*lines, ""])
+        lines = pc.binary_join_element_wise(*fields, ",", null_handling="replace")
+        return "\n".join([*lines.to_pylist(), ""]).encode()
+
+    header = ",".join(_fields(pd.Series(frame.columns, dtype="str")).to_pylist())
+    with ThreadPoolExecutor(cores()) as threads:
+        spellers = list(threads.map(_speller, [column for _, column in frame.items()]))
+        return b"".join([f"{header}\n".encode(), *threads.map(block, range(0, len(frame), step))])
 
 
 def xlsx_bytes(frame: pd.DataFrame) -> bytes:
@@ -93,6 +99,8 @@ def _numbers(values: Doubles) -> Any:
 
 
 def _fields(texts: pd.Series) -> Any:
-    texts = texts.mask(texts.str.match(_FORMULA), "'" + texts)
+    suspects = texts[~texts.str.match("[0-9A-Za-z]")]  # the full test is slow
+    formulas = suspects.index[suspects.str.match(_FORMULA)]
+    texts = texts.mask(texts.index.isin(formulas), "'" + texts)
     in_quotes = '"' + texts.str.replace('"', '""') + '"'
     return pa.chunked_array(texts.mask(texts.str.contains('[",\r\n]'), in_quotes)).combine_chunks()

@@ -25,7 +25,7 @@ from layerbook.report import figures
 from layerbook.report.figures.style import Figure
 from layerbook.report.markup import Html, table, tag
 from layerbook.report.notebook import repeating_code
-from layerbook.report.ranking import ranking
+from layerbook.report.ranking import ranking, unfinished
 from layerbook.report.verdict import gains_in_words, verdict
 from layerbook.training.progress import History
 
@@ -213,7 +213,10 @@ class _Writer:
 
     def _comparison(self, board: Board | None) -> Iterator[Html]:
         if board and len(board.entries) > 1:
-            yield from (tag("p", ranking(board)), _chart(figures.score_intervals(board)))
+            yield from (
+                tag("p", f"{ranking(board)} {unfinished(board)}"),
+                _chart(figures.score_intervals(board)),
+            )
             shown = board.table().filter(regex="^(model|seconds|(validation|test) (?!low|high))")
             if board.folds > 1:
                 shown.columns = shown.columns.str.replace("validation", "cross_validated")

@@ -38,6 +38,14 @@ def ranking(board: Board) -> str:
     return said + f" It is clearly better than {quoted(others, 4)}." * bool(others)
 
 
+def unfinished(board: Board) -> str:
+    if not (late := [x.name for x in board.unranked if x.state == "unfinished"]):
+        return ""
+    return (
+        f"{counted(len(late), 'model')} did not finish in time and may be better: {quoted(late)}."
+    )
+
+
 def head_to_head(board: Board, first: str, second: str) -> str:
     """Is the first better than the second? They are compared on the same rows."""
     lead, metric = board.lead(first, second), METRIC_WORDS[board.metric]

@@ -1,7 +1,8 @@
 """A project: its data files named by hash, a draft experiment, and runs."""
 
 import hashlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -11,7 +12,8 @@ from filelock import FileLock
 from pydantic import Field
 
 from layerbook.api import inspect, prepare
-from layerbook.comparison.board import Entry
+from layerbook.comparison.board import Attempt, Entry
+from layerbook.comparison.contest import ContestProgress
 from layerbook.data.combining import combine
 from layerbook.data.dataset import Dataset
 from layerbook.data.profile import Profile
@@ -27,6 +29,8 @@ from layerbook.workspace.memory import remembered
 from layerbook.workspace.run import Run, RunRecord, RunWriter
 from layerbook.workspace.stored import Record
 
+UNDO_STEPS = 50
+
 _File = tuple[Path | str, Reading]
 
 
@@ -40,6 +44,13 @@ class ProjectRecord(Record):
 class Notes(Record):
     texts: dict[str, Annotated[str, Field(max_length=20_000)]] = Field(default_factory=dict)
     """By page and cell, as in 'Data: Split'."""
+
+
+class History(Record):
+    """The drafts that Undo and Redo lead to, the nearest last. Kept as JSON, they load at once."""
+
+    undo: tuple[str, ...] = ()
+    redo: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -61,18 +72,47 @@ class Project:
     def record(self) -> ProjectRecord:
         return ProjectRecord.read(self.record_file)
 
-    def edit(self, revision: int, **changes: object) -> ProjectRecord:
-        """`revision` is the one that the edit was made on."""
+    def history(self) -> History:
+        return History.read_or_new(self.folder / "history.json")
+
+    def edit(self, revision: int, draft: Experiment) -> int:
+        """`revision` is the one that the edit was made on. Gives the next, as undo and redo do."""
+        with self._at(revision) as (left, history):
+            return self._save(draft, History(undo=(*history.undo, left)[-UNDO_STEPS:]))
+
+    def undo(self, revision: int) -> int:
+        with self._at(revision) as (left, history):
+            if not history.undo:
+                return revision
+            draft = Experiment.from_json(history.undo[-1], "The earlier draft")
+            return self._save(draft, History(undo=history.undo[:-1], redo=(*history.redo, left)))
+
+    def redo(self, revision: int) -> int:
+        with self._at(revision) as (left, history):
+            if not history.redo:
+                return revision
+            draft = Experiment.from_json(history.redo[-1], "The later draft")
+            return self._save(draft, History(undo=(*history.undo, left), redo=history.redo[:-1]))
+
+    @contextmanager
+    def _at(self, revision: int) -> Iterator[tuple[str, History]]:
+        """Holds the lock, and gives the draft as JSON."""
         with FileLock(self.folder / "lock"):
             record = self.record()
+            assert record.draft
             if record.revision != revision:
                 raise LayerbookError(
                     "This project was changed in another tab, so your edit was not applied. "
                     "The page now shows the latest settings; make the edit again."
                 )
-            record = record.but(revision=revision + 1, **changes)
-            record.write(self.record_file)
-        return record
+            yield record.draft.model_dump_json(), self.history()
+
+    def _save(self, draft: Experiment, history: History) -> int:
+        record = self.record()
+        record.but(revision=record.revision + 1, draft=draft).write(self.record_file)
+        with suppress(LayerbookError):  # a full disk must not make a saved edit look refused
+            history.write(self.folder / "history.json", durable=False)
+        return record.revision + 1
 
     def notes(self) -> dict[str, str]:
         return Notes.read_or_new(self.folder / "notes.json").texts
@@ -146,6 +186,13 @@ class Project:
     def is_busy(self) -> bool:
         activities: list[Run | Errand] = [self.errand("compare"), self.errand("search")]
         return any(activity.status() == "active" for activity in [*activities, *self.runs()])
+
+    def attempts(self, split: str) -> tuple[Attempt, ...]:
+        """Those of the last comparison, if it was on this split."""
+        progress = self.errand("compare").record().progress
+        if isinstance(progress, ContestProgress) and progress.split == split:
+            return progress.attempts
+        return ()
 
     def entries(self) -> dict[tuple[str, int], list[Entry]]:
         """The finished runs, by the split and the number of folds that they were scored on."""

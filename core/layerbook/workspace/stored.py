@@ -40,8 +40,8 @@ class Record(Value):
                 path.replace(path.with_suffix(".damaged"))
             return cls()
 
-    def write(self, path: Path) -> None:
-        write_atomically(path, self.model_dump_json(indent=1).encode())
+    def write(self, path: Path, *, durable: bool = True) -> None:
+        write_atomically(path, self.model_dump_json(indent=1).encode(), durable=durable)
 
 
 @lru_cache(maxsize=4_096)

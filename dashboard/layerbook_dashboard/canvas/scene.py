@@ -15,7 +15,7 @@ from layerbook_dashboard.controls.layers import settings_in_words
 def scene(
     drawing: Drawing, analysis: Analysis, editor: Editor, *, editing: bool
 ) -> dict[str, object]:
-    history = session.history()
+    history = session.project().history()
     return {
         "nodes": _nodes(drawing, analysis),
         "nodeSize": (NODE_WIDTH, NODE_HEIGHT),

@@ -9,7 +9,7 @@ from typing import Any
 import layerbook as lb
 from layerbook.errors import LayerbookError
 from layerbook.files import write_atomically
-from layerbook.model.scored import csv_text, xlsx_bytes
+from layerbook.model.scored import csv_bytes, xlsx_bytes
 from layerbook.report.progress import progress_bar
 from layerbook_dashboard.cli import printing
 from layerbook_dashboard.cli.settings import (
@@ -59,10 +59,10 @@ def compare(options: Namespace) -> None:
         "metric": board.metric,
         "folds": board.folds,
         "verdict": lb.ranking(board),
-        "unranked": [x.model_dump() for x in comparison.progress.attempts if x.state != "done"],
+        "unranked": [x.model_dump() for x in board.unranked],
         "notes": dataset.notes(),
     }
-    print(json.dumps(facts) if options.json else printing.comparison(board, comparison, dataset))
+    print(json.dumps(facts) if options.json else printing.comparison(board, dataset))
 
 
 def search(options: Namespace) -> None:
@@ -138,11 +138,11 @@ def predict(options: Namespace) -> None:
     scored = lb.score(model, table, reasons=max(options.reasons, 0), **asked, **sorting)
     print(printing.scoring(scored, table), end="", file=sys.stderr)
     if options.out is None:
-        sys.stdout.write(csv_text(scored.table))
+        sys.stdout.buffer.write(csv_bytes(scored.table))
     elif options.out.lower().endswith(".xlsx"):
         write_atomically(Path(options.out), xlsx_bytes(scored.table))
     else:
-        write_atomically(Path(options.out), csv_text(scored.table).encode())
+        write_atomically(Path(options.out), csv_bytes(scored.table))
 
 
 def export(options: Namespace) -> None:

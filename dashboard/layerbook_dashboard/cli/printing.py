@@ -52,18 +52,19 @@ def scoring(scored: Scored, table: lb.Table) -> str:
     return _paragraphs("".join(f"{line}\n" for line in lines))
 
 
-def comparison(board: lb.Board, compared: lb.Comparison, dataset: lb.Dataset) -> str:
+def comparison(board: lb.Board, dataset: lb.Dataset) -> str:
     table = board.table()
     for part in ("validation", "test"):
         if f"{part} low" in table:
             ends = zip(table[f"{part} low"], table.pop(f"{part} high"), strict=True)
             table[f"{part} low"] = [f"{figure(low, 3)} to {figure(high, 3)}" for low, high in ends]
     table.columns = table.columns.str.replace("validation", "val.").str.replace(" low", " 95%")
-    unranked = [x for x in compared.progress.attempts if x.state != "done"]
     return _paragraphs(
         lb.ranking(board),
         _table(table.drop(columns="behind_best")),
-        "\n".join(f"{x.name}: {x.error or 'not finished within the budget.'}" for x in unranked),
+        "\n".join(
+            f"{x.name}: {x.error or 'not finished within the budget.'}" for x in board.unranked
+        ),
         "\n".join(dataset.notes()),
     )
 

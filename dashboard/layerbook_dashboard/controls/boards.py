@@ -1,6 +1,5 @@
 """A leaderboard, and its models side by side."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,10 +7,9 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.comparison.board import Entry
-from layerbook.comparison.contest import Attempt
 from layerbook.errors import counted, listed, quoted
 from layerbook.evaluation.standing import fingerprint
-from layerbook.report.ranking import METRIC_WORDS, score_text
+from layerbook.report.ranking import METRIC_WORDS, score_text, unfinished
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Cell, height_for, show_chart
@@ -51,16 +49,23 @@ def chosen(dataset: lb.Dataset, *, offer: bool) -> lb.Board | None:
             )
     if key[0] != split:
         st.info("These runs had other data settings or another split than the present ones.")
-    return lb.Board(groups[key], metric)
+    ranked = {entry.run for entry in groups[key]}
+    if apart := [f"run {x.run}" for x in groups.get((key[0], 1), []) if x.run not in ranked]:
+        st.info(
+            f"Not cross-validated, and so not ranked here: {listed(apart)}. "
+            "'Scored on' ranks every run on the validation rows."
+        )
+    return lb.Board(groups[key], metric, session.project().attempts(key[0]))
 
 
-def leaderboard(cell: Cell, board: lb.Board, unranked: Sequence[Attempt]) -> None:
+def leaderboard(cell: Cell, board: lb.Board) -> None:
     if cell.code:
         cell.code += [f"board = comparison.board({board.metric!r})", "lb.ranking(board)"]
         cell.code += ["board.table()", "lb.figures.score_intervals(board)"]
     st.markdown(f"##### {literal(lb.ranking(board))}", anchors=False)
-    _say_what_is_missing(board, unranked)
-    table(board, unranked)
+    if late := unfinished(board):
+        st.warning(f"{literal(late)} Press Compare all to go on, or raise the time budget first.")
+    table(board)
     st.caption("Only validation scores decide the order. The test score stands beside them.")
     show_chart(lb.figures.score_intervals(board), "score intervals")
     if st.button(f"Evaluate {literal(board.best.name)}", icon=":material/fact_check:"):
@@ -68,22 +73,7 @@ def leaderboard(cell: Cell, board: lb.Board, unranked: Sequence[Attempt]) -> Non
         st.switch_page(navigation.script("Evaluate"))
 
 
-def _say_what_is_missing(board: lb.Board, unranked: Sequence[Attempt]) -> None:
-    if late := [x for x in unranked if x.state == "unfinished"]:
-        st.warning(
-            f"{counted(len(late), 'model')} did not finish in time, and one of them may be "
-            "better. Press Compare all again to go on, or raise the time budget first."
-        )
-    ranked = {entry.run for entry in board.entries}
-    plain = session.project().entries().get((board.best.standing.split, 1), [])
-    if apart := [f"run {x.run}" for x in plain if x.run not in ranked]:
-        st.info(
-            f"Not cross-validated, and so not ranked here: {listed(apart)}. "
-            "'Scored on' ranks every run on the validation rows."
-        )
-
-
-def table(board: lb.Board, unranked: Sequence[Attempt]) -> None:
+def table(board: lb.Board) -> None:
     def shown(value: float | None) -> str:
         return "" if value is None else score_text(board, value)
 
@@ -106,7 +96,7 @@ def table(board: lb.Board, unranked: Sequence[Attempt]) -> None:
         }
         for record in board.records()
     ]
-    rows += [{"model": x.name, "standing": x.error or _UNFINISHED[x.state]} for x in unranked]
+    rows += [{"model": x.name, "standing": x.error or _UNFINISHED[x.state]} for x in board.unranked]
     number = st.column_config.NumberColumn
     formats = {name: number(format="%.2f") for name in ("train (s)", "compile (s)")}
     formats[METRIC_WORDS[other]] = number(format="percent" if other == "accuracy" else "%.5g")

@@ -5,7 +5,7 @@ from typing import Literal
 import streamlit as st
 
 import layerbook as lb
-from layerbook.comparison.contest import USUAL_BUDGET, Attempt, ContestProgress
+from layerbook.comparison.contest import USUAL_BUDGET, ContestProgress
 from layerbook.comparison.entrants import MOST_FOLDS
 from layerbook.design.training import LONGEST_BUDGET
 from layerbook.errors import listed
@@ -83,15 +83,6 @@ def controls(cell: Cell) -> Status | None:
     return status
 
 
-def unranked(board: lb.Board) -> list[Attempt]:
-    """The last comparison's models that failed or did not finish, if it was on these rows."""
-    errand = session.project().errand("compare")
-    progress = errand.record().progress if errand.status() else None
-    if not isinstance(progress, ContestProgress) or progress.split != board.best.standing.split:
-        return []
-    return [attempt for attempt in progress.attempts if attempt.state != "done"]
-
-
 @st.fragment(run_every=REDRAW_SECONDS)
 def follow() -> None:
     errand = session.project().errand("compare")
@@ -108,5 +99,4 @@ def follow() -> None:
     st.progress(ended / max(len(states), 1), "Stopping" if errand.should_stop() else said)
     entries = session.project().entries().get((progress.split, progress.folds))
     if entries:
-        board = lb.Board(entries)
-        boards.table(board, unranked(board))
+        boards.table(lb.Board(entries, attempts=progress.attempts))

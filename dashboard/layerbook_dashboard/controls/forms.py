@@ -12,7 +12,9 @@ from layerbook_dashboard.text import literal, words
 
 def bound(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
     """Arguments for a widget that shows `value`, which lives in the draft and not in the widget."""
-    if key not in st.session_state or st.session_state[key] != value:
+    # On another page the same key is a new widget, which the browser must be told about.
+    is_new = key not in st.session_state or st.session_state.get("is new page")
+    if is_new or st.session_state[key] != value:
         st.session_state[key] = value
 
     def changed() -> None:

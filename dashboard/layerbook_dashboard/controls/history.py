@@ -21,7 +21,7 @@ def all_runs(runs: list[Run], *, editing: bool) -> None:
         placeholder="",
         alt="All runs",
     )
-    if not editing or (run := pick_run(runs, "Compare", always=True)) is None:
+    if not editing or (run := pick_run(runs, always=True)) is None:
         return
     _labels(run)
     with st.container(horizontal=True):

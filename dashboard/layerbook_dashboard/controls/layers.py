@@ -37,13 +37,15 @@ def layer_list(network: lb.Network, analysis: Analysis, library: Library) -> Non
                 on_change="rerun",
             )
             actions = [
-                ("arrow_upward", "Move up", index == 0, partial(_move, index, index - 1)),
-                ("arrow_downward", "Move down", index == last, partial(_move, index, index + 1)),
+                ("arrow_upward", "Up", index == 0, partial(_move, index, index - 1)),
+                ("arrow_downward", "Down", index == last, partial(_move, index, index + 1)),
                 ("delete", "Remove", False, partial(_remove, index)),
             ]
             for symbol, purpose, disabled, act in actions:
                 key = f"{purpose} {layer.name}"
-                st.button(f":material/{symbol}:", key, purpose, act, disabled=disabled)
+                st.button(
+                    purpose, key, on_click=act, icon=f":material/{symbol}:", disabled=disabled
+                )
         if panel.open:
             with panel:
                 layer_form(network, layer, source_names(network, analysis), "list")

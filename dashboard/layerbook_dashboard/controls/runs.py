@@ -9,7 +9,6 @@ import layerbook as lb
 from layerbook.data.split import PartName
 from layerbook.errors import quoted
 from layerbook.jobs.result import Summary
-from layerbook.report.markup import score_name
 from layerbook.report.verdict import figure
 from layerbook.workspace.activity import Errand, Status
 from layerbook.workspace.memory import remembered
@@ -24,14 +23,11 @@ REDRAW_SECONDS, START_SECONDS, STOP_SECONDS = 0.4, 0.4, 1
 MOST_LISTED = 1_000
 
 
-def pick_run(runs: list[Run], page: navigation.PageName, *, always: bool = False) -> Run | None:
-    """A key that two pages shared would leave the second showing its first option."""
+def pick_run(runs: list[Run], *, always: bool = False) -> Run | None:
     chosen = session.chosen_run(runs)
     if chosen and (always or len(runs) > 1):
         listed = {run.number: run for run in [*reversed(runs[-MOST_LISTED:]), chosen]}
-        choice = bound(
-            f"run on {page}", chosen.number, lambda number: session.choose_run(listed[number])
-        )
+        choice = bound("picked run", chosen.number, lambda n: session.choose_run(listed[n]))
         st.selectbox(
             "Run",
             listed,
@@ -54,13 +50,12 @@ def damaged_runs(project: Project) -> None:
             st.button(f"Delete run {run.number}", on_click=delete, args=(run,))
 
 
-def finished_run(page: navigation.PageName) -> Run:
+def finished_run() -> Run:
     runs = session.project().runs()
     finished = [run for run in runs if run.model_file.exists() and run.record().summary]
-    run = pick_run(finished, page)
-    if run is None and not session.draft().data.targets:
-        navigation.needs("Choose the column to predict first.", "Data")
+    run = pick_run(finished)
     if run is None:
+        session.require_target(session.draft().data)
         is_training = any(run.status() == "active" for run in runs)
         navigation.needs(
             "Training is still under way." if is_training else "Train a network first.", "Train"
@@ -91,8 +86,10 @@ def _label(run: Run) -> str:
 
 def score_in_words(summary: Summary) -> str:
     part: PartName = "validation" if "validation" in summary.metrics else "train"
-    name = "accuracy" if summary.task == "classification" else "rmse"
-    return f"{words(part)} {score_name(name)} {figure(summary.metrics[part][name], 3)}"
+    scores = summary.metrics[part]
+    if (accuracy := scores.get("accuracy")) is not None:
+        return f"{words(part)} accuracy {accuracy:.1%}"
+    return f"{words(part)} RMSE {figure(scores.get('rmse'), 3)}"
 
 
 def status_soon(activity: Run | Errand) -> Status | None:

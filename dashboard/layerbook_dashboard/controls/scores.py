@@ -58,7 +58,7 @@ def coverage(cell: Cell, evaluation: lb.Evaluation, part: PartName) -> None:
         )
 
 
-def failures(cell: Cell, evaluation: lb.Evaluation, part: PartName) -> None:
+def failures(cell: Cell, evaluation: lb.Evaluation, part: PartName, target: str | None) -> None:
     encoding, columns = evaluation.model.encoding, evaluation.dataset.parts[part].columns
     views = ["Worst rows", "Score by column", "Every row"] + ["Two inputs"] * (not encoding.series)
     with lazy_tabs("failures", *views) as view:
@@ -71,11 +71,11 @@ def failures(cell: Cell, evaluation: lb.Evaluation, part: PartName) -> None:
         elif view == "Every row":
             each_row(cell, evaluation, part)
         else:
-            points(cell, evaluation, part)
+            points(cell, evaluation, part, target)
 
 
-def points(cell: Cell, evaluation: lb.Evaluation, part: PartName) -> None:
-    encoding, label = evaluation.model.encoding, None
+def points(cell: Cell, evaluation: lb.Evaluation, part: PartName, label: str | None) -> None:
+    encoding = evaluation.model.encoding
     names = [encoder.reader.name for encoder in encoding.inputs]
     with st.container(horizontal=True):
         x, y = pick_axes(names, [x.reader.name for x in encoding.inputs if x.kind == "number"])

@@ -1,5 +1,6 @@
 """Scoring a file or pasted rows."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import streamlit as st
 import layerbook as lb
 from layerbook.errors import counted, listed
 from layerbook.explanation.scoring import Scored
-from layerbook.model.scored import MOST_SHEET_CELLS, MOST_SHEET_ROWS, csv_text, xlsx_bytes
+from layerbook.model.scored import MOST_SHEET_CELLS, MOST_SHEET_ROWS, csv_bytes, xlsx_bytes
 from layerbook.report.markup import score_name
 from layerbook.report.verdict import figure
 from layerbook_dashboard import session
@@ -117,7 +118,7 @@ def show_answers(
     with st.container(horizontal=True):
         label = f"Download {counted(len(whole), 'prediction')} (CSV)"
         # Excel needs the byte-order mark to take the file for UTF-8.
-        download(label, lambda: csv_text(whole).encode("utf-8-sig"), f"{file}.csv", cell.title)
+        download(label, lambda: BOM_UTF8 + csv_bytes(whole), f"{file}.csv", cell.title)
         if len(whole) <= MOST_SHEET_ROWS and whole.size <= MOST_SHEET_CELLS:
             download("As xlsx", lambda: xlsx_bytes(whole), f"{file}.xlsx", f"{cell.title} xlsx")
 

@@ -10,6 +10,7 @@ from layerbook.data.encoding import Encoding
 from layerbook.data.series.clock import duration
 from layerbook.data.series.part import RecordingsPart, SeriesPart
 from layerbook.data.series.settings import as_series, as_table, looks_like_series
+from layerbook.data.series.suggesting import time_column
 from layerbook.data.split import PART_WORDS
 from layerbook.design.series import SeriesTask
 from layerbook.errors import counted, listed
@@ -54,7 +55,8 @@ def ask_about_time(profile: lb.Profile) -> None:
     if split.method == "time":
         time, question = split.column, f"The rows come at regular times ('{split.column}')."
     elif remembered(looks_like_series, profile):
-        time, question = None, "Each row is much like the last, as in a recording over time."
+        time = time_column({x: profile.columns[x] for x in profile.review.inputs})
+        question = "Each row is much like the last, as in a recording over time."
     else:
         return
     question += " What are they for?"

@@ -33,8 +33,10 @@ def documents(cell: Cell, model: lb.Model, run: Run | None) -> None:
             return lb.to_report(model, title=title, notes=project.notes())
         record = run.record()
         evaluation = remembered(lb.evaluate, model, project.dataset(record.experiment.data))
-        keys = [(standing.split, standing.folds) for standing in record.standings]
-        board = lb.Board(project.entries()[keys[-1]]) if keys else None
+        board = None
+        for last in record.standings[-1:]:
+            entries = project.entries()[last.split, last.folds]
+            board = lb.Board(entries, attempts=project.attempts(last.split))
         return lb.to_report(evaluation, title=title, board=board, notes=project.notes(), rows=rows)
 
     with st.container(horizontal=True, vertical_alignment="center"):

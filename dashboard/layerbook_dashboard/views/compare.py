@@ -17,7 +17,7 @@ with book.cell("Leaderboard") as cell:
     if contest.controls(cell) == "active":
         contest.follow()
     elif board := boards.chosen(dataset, offer=book.editing):
-        boards.leaderboard(cell, board, contest.unranked(board))
+        boards.leaderboard(cell, board)
     else:
         st.caption(
             "One click trains simple baselines, the ready networks and the automatic one on the "

@@ -19,7 +19,7 @@ _TERMS = {
 }
 
 book = Notebook("Evaluate", "How good is it on rows that it never saw?")
-run = finished_run("Evaluate")
+run = finished_run()
 say_if_outdated(run)
 record, model = run.record(), run.model()
 dataset = session.dataset(record.experiment.data)
@@ -87,7 +87,7 @@ elif encoding.classes:
             classes.threshold(cell, run, evaluation, label)
 
 with book.cell("Where it fails", needed=False) as cell:
-    scores.failures(cell, evaluation, part)
+    scores.failures(cell, evaluation, part, target)
 
 with book.cell("Why", needed=False) as cell:
     explanations.why(cell, evaluation, target)

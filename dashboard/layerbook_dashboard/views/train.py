@@ -125,7 +125,7 @@ if run and status == "done" and (summary := run.record().summary) and summary.tr
 if run and status != "active":
     with book.cell("History") as cell:
         cell.code.append("result.history.frame()")
-        runs.pick_run(project.runs(), "Train")
+        runs.pick_run(project.runs())
         if progress and progress.epoch:
             frame = progress.history.frame().rename(
                 columns=lambda name: " ".join(map(score_name, name.split()))

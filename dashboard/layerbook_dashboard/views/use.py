@@ -14,7 +14,7 @@ from layerbook_dashboard.controls.what_if import what_if
 
 book = Notebook("Use", "What does it say about new rows?")
 project = session.project()
-run = finished_run("Use") if book.record.draft else None
+run = finished_run() if book.record.draft else None
 if run:
     say_if_outdated(run)
 model = run.model() if run else stored_model(project.opened_model_file)

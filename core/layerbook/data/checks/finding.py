@@ -21,6 +21,7 @@ Topic = Literal[
     "missing",
     "sentinel",
     "few rows",
+    "few steps",
 ]
 
 

@@ -12,7 +12,7 @@ from layerbook.design.data import Data, Filter
 from layerbook.errors import counted, listed, quoted
 
 RARE_CLASS_ROWS = 5
-FEW_ROWS = 60
+FEW_ROWS, FEWEST_STEPS = 60, 4
 
 
 def class_findings(data: Data, name: str, target: Typed) -> Iterator[Finding]:
@@ -99,4 +99,14 @@ def size_findings(rows: int, inputs: int) -> Iterator[Finding]:
             f"{counted(rows, 'row')} for {counted(inputs, 'input')} is little to learn from, and "
             "scores will be uncertain. A network without hidden layers is the safer choice.",
             remedy=Remedy("Use no hidden layer", {"network": "linear"}),
+        )
+
+
+def sequence_findings(steps: int) -> Iterator[Finding]:
+    if steps < FEWEST_STEPS:
+        yield Finding(
+            "few steps",
+            f"Each row is taken for a sequence of only {counted(steps, 'step')}, its columns of "
+            "numbers. If they are separate measurements, the rows are better used as a table.",
+            remedy=Remedy("Use as a table", {"data": {"series": None}, "network": None}),
         )

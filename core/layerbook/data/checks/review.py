@@ -80,6 +80,8 @@ def review(data: Data, columns: Columns, table: Table) -> Review:
         _find_copies(data, inputs, result)
     if data.targets and not data.series:
         result.findings += quality.size_findings(len(columns[data.targets[0]].values), len(inputs))
+    if data.has_a_sequence_a_row:
+        result.findings += quality.sequence_findings(len(inputs))
     return result
 
 

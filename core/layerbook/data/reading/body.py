@@ -1,33 +1,40 @@
-"""Parsing the rows of delimited text, in little more memory than the result needs."""
+"""The columns of delimited text, in little more memory than the result needs."""
 
 import re
-from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import IO, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from layerbook.data.kinds.missing import NUMBER_MARKERS
-from layerbook.data.reading.dialect import SPACES, Dialect
+from layerbook.data.reading.fields import Fields
 from layerbook.data.reading.layout import Record
 from layerbook.design.data import Decimal, Reading
+from layerbook.machine import cores
+from layerbook.program.encoding import Doubles
 
 LARGE_CELLS = 400_000
-"""From this size on, columns of plain numbers skip the stage of text."""
-CHUNK_CELLS = 2_000_000
+"""From this size on, columns of plain numbers are kept as floats, without their spellings."""
 
 
 @dataclass(frozen=True)
 class Body:
-    rewound: Callable[[], IO[str]]
-    """The text, at the first row of data."""
-    dialect: Dialect
-    rows: int
-    width: int
+    fields: Fields
     sample: list[Record]
     reading: Reading
+
+    @property
+    def rows(self) -> int:
+        return len(self.fields.records)
+
+    @property
+    def width(self) -> int:
+        return self.fields.width
 
     def parse(self) -> tuple[dict[int, pd.Series], Decimal | None]:
         """The columns by position, and the decimal mark of those that are floats already."""
@@ -51,7 +58,7 @@ class Body:
         cells = {column: sample - markers for column, sample in samples.items()}
         whole = {column for column in cells if _all_match(r"-?(0|[1-9]\d{0,14})", cells[column])}
         commas = (re.search(r"\d,\d", cell) for record in self.sample[:50] for cell in record)
-        may_use_commas = self.dialect.separator == ";" or any(commas)
+        may_use_commas = self.fields.dialect.separator == ";" or any(commas)
         marks: list[Decimal] = [self.reading.decimal] if self.reading.decimal else [".", ","]
         for mark in marks:
             plain = rf"-?(0|[1-9]\d{{0,14}})([{mark}]\d+)?([eE][-+]?\d+)?"
@@ -64,7 +71,7 @@ class Body:
                 and _all_match(plain, sample)
                 and (is_settled or not _all_match(maybe_thousands, sample))
             }
-            if fractions and mark != self.dialect.separator:
+            if fractions and mark != self.fields.dialect.separator:
                 return mark, whole | fractions
         return None, whole
 
@@ -80,63 +87,47 @@ class Body:
         """A column of `floats` that holds anything else is left out."""
         numbers = {column: np.empty(self.rows) for column in floats}
         texts: dict[int, list[Any]] = {column: [] for column in wanted if column not in floats}
-        done = 0
-        # Not "category", which would turn 007 into 7.
-        types = dict.fromkeys(texts, "str")
-        for chunk in self._chunks(wanted, types, floats, decimal):
-            for column in list(numbers):
-                if _are_exact_floats(chunk[column]):
-                    numbers[column][done : done + len(chunk)] = chunk[column]
-                else:
-                    del numbers[column]
-            for column, pieces in texts.items():
-                pieces.append(_dictionary(chunk[column]))
-            done += len(chunk)
-        if done != self.rows:
-            raise pd.errors.ParserError
-        columns = {column: pd.Series(values, copy=False) for column, values in numbers.items()}
-        return columns | {column: _joined(texts.pop(column)) for column in list(texts)}
-
-    def _chunks(
-        self, wanted: list[int], types: dict[int, str], floats: set[int], decimal: Decimal
-    ) -> Iterator[pd.DataFrame]:
-        separator = self.dialect.separator
-        options: dict[str, Any] = {
-            "sep": r"\s+" if separator == SPACES else separator,
-            "quotechar": self.dialect.quote,
-            "escapechar": self.dialect.escape,
-            "skipinitialspace": True,
-            "skip_blank_lines": False,
-            "header": None,
-            "names": range(self.width),
-            "index_col": False,
-            "usecols": wanted if len(wanted) < self.width else None,
-            "nrows": self.rows,
-            "dtype": types,
-            "decimal": decimal,
-            "keep_default_na": False,
-            "na_values": dict.fromkeys(floats, self._markers()),
-            "low_memory": False,
-        }
-        size = max(2_000, CHUNK_CELLS // self.width)
-        with pd.read_csv(self.rewound(), chunksize=size, **options) as chunks:
-            yield from chunks
+        as_floats, done = partial(_floats, pa.array(self._markers()), decimal), 0
+        with ThreadPoolExecutor(cores()) as threads:
+            for chunk in self.fields.chunks(wanted):
+                cells, rows = dict(zip(wanted, chunk.columns, strict=True)), len(chunk)
+                parsed = threads.map(as_floats, [cells[column] for column in numbers])
+                spelled = threads.map(_dictionary, [cells[column] for column in texts])
+                for column, values in zip(list(numbers), parsed, strict=True):
+                    if values is None:
+                        del numbers[column]
+                    else:
+                        numbers[column][done : done + rows] = values
+                for pieces, piece in zip(texts.values(), spelled, strict=True):
+                    pieces.append(piece)
+                done += rows
+            columns = dict(zip(texts, threads.map(_joined, texts.values()), strict=True))
+        return columns | {column: pd.Series(x, copy=False) for column, x in numbers.items()}
 
 
 def _all_match(pattern: str, cells: set[str]) -> bool:
     return bool(cells) and all(map(re.compile(pattern).fullmatch, cells))
 
 
-def _are_exact_floats(column: pd.Series) -> bool:
-    """Long whole numbers are codes, whose last digits a float would lose."""
-    return column.dtype.kind in "if" and not (column.abs() >= 10**15).any()
+def _floats(markers: Any, decimal: Decimal, cells: Any) -> Doubles | None:
+    """None if any is no plain number, or is a long code, whose last digits a float would lose."""
+    cells = pc.ascii_trim_whitespace(cells)
+    cells = pc.if_else(pc.is_in(cells, markers), None, cells)
+    if decimal == ",":
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+    try:
+        values: Doubles = cells.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    return None if (np.abs(values) >= 1e15).any() else values
 
 
-def _dictionary(column: pd.Series) -> Any:
-    return pa.chunked_array(column.fillna("")).combine_chunks().dictionary_encode()
+def _dictionary(cells: Any) -> Any:
+    return pc.ascii_ltrim(cells, " ").combine_chunks().dictionary_encode()
 
 
 def _joined(pieces: list[Any]) -> pd.Series:
     joined = pa.chunked_array(pieces).unify_dictionaries().combine_chunks()
+    pieces.clear()
     distinct = pd.Index(pd.array(joined.dictionary, dtype="str"))
     return pd.Series(pd.Categorical.from_codes(joined.indices.to_numpy(), distinct, validate=False))

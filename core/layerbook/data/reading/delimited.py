@@ -10,9 +10,10 @@ import pandas as pd
 from layerbook.data.reading import limits
 from layerbook.data.reading.body import Body
 from layerbook.data.reading.dialect import ONE_COLUMN, SPACES, Dialect, find_dialect
+from layerbook.data.reading.fields import Fields
 from layerbook.data.reading.layout import Head, Layout
 from layerbook.data.reading.strays import stray_rows
-from layerbook.data.reading.survey import HEAD_RECORDS, Survey, survey, unclosed_quote
+from layerbook.data.reading.survey import HEAD_RECORDS, Survey, survey
 from layerbook.data.table import Rows, Skipped, Table, holds_text, is_blank, readable_names
 from layerbook.design.data import Reading
 from layerbook.errors import LayerbookError
@@ -40,18 +41,8 @@ def read_delimited(
     widths = records.widths[layout.first : stop]
     widest = max(int(widths.max()), len(header), 1)
     limits.check_size(len(widths), widest, name)
-    body = Body(
-        rewound=lambda: from_line(records.lines[layout.first]),
-        dialect=dialect,
-        rows=len(widths),
-        width=widest,
-        sample=records.head[layout.first :] + records.sample,
-        reading=reading,
-    )
-    try:
-        parsed, decimal = body.parse()
-    except pd.errors.ParserError as error:
-        raise unclosed_quote(name, records.lines[np.diff(records.lines).argmax()]) from error
+    fields = Fields(text, name, dialect, records, range(layout.first, stop), widest)
+    parsed, decimal = Body(fields, records.head[layout.first :] + records.sample, reading).parse()
     columns = [parsed[position] for position in range(widest)]
 
     usual = int(np.bincount(widths[widths > 1], minlength=2)[1:].argmax()) + 1

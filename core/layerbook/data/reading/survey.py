@@ -13,7 +13,7 @@ import numpy as np
 from layerbook.data.reading import limits
 from layerbook.data.reading.dialect import SPACES, Dialect
 from layerbook.data.reading.layout import Record
-from layerbook.data.table import Rows
+from layerbook.data.table import Mask, Rows
 from layerbook.errors import LayerbookError
 
 HEAD_RECORDS = 300
@@ -26,13 +26,15 @@ class Survey:
     """The line on which each record starts, and lastly the line after the file's end."""
     widths: Rows
     """Each record's number of fields."""
+    is_plain: Mask
+    """Whether a record is one line that any parser would split alike."""
     head: list[Record]
     sample: list[Record]
     """Records from all over the file."""
 
 
 def survey(text: IO[str], dialect: Dialect, name: str) -> Survey:
-    starts, widths = array("q"), array("q")
+    starts, widths, parsed = array("q"), array("q"), array("q")
     head: list[Record] = []
     sample: list[Record] = []
     numbered: Iterator[tuple[int, str]] = enumerate(text, 1)
@@ -50,7 +52,8 @@ def survey(text: IO[str], dialect: Dialect, name: str) -> Survey:
         starts.append(number)
         kept = head if index < HEAD_RECORDS else sample if index % SAMPLE_EVERY == 0 else None
         if kept is None:
-            bare = plainly_quoted.sub("x", line) if quote in line else line
+            is_quoted = quote in line and separator != SPACES
+            bare = plainly_quoted.sub("x", line) if is_quoted else line
             if quote not in bare and not (escape and escape in line):
                 widths.append(
                     len(bare.split()) if separator == SPACES else bare.count(separator) + 1
@@ -61,11 +64,14 @@ def survey(text: IO[str], dialect: Dialect, name: str) -> Survey:
         except csv.Error as error:
             raise unclosed_quote(name, starts[-1]) from error
         widths.append(len(record))
+        parsed.append(index)
         if kept is not None:
             limits.check_size(0, len(record), name)
             kept.append(record)
     starts.append(number + 1)
-    return Survey(np.array(starts, np.intp), np.array(widths, np.intp), head, sample)
+    is_plain = np.ones(len(widths), bool)
+    is_plain[parsed] = False
+    return Survey(np.array(starts, np.intp), np.array(widths, np.intp), is_plain, head, sample)
 
 
 def unclosed_quote(name: str, line: int) -> LayerbookError:

@@ -64,7 +64,7 @@ PER_STEP = {
     "blank": _BLANK,
     "arx": ReadyNetwork(
         "Linear ARX",
-        "A weighted sum of the last 10 steps, which starts from least squares.",
+        "A weighted sum of the last 10 steps, which engineers call an ARX model.",
         Network.of(linear_arx(), _RESTORE),
     ),
     "two-branch": ReadyNetwork(
@@ -117,7 +117,7 @@ def forecasts(*, reads_ahead: bool) -> dict[str, ReadyNetwork]:
         "blank": _BLANK,
         "arx": ReadyNetwork(
             "Linear ARX",
-            "A weighted sum of the look-back, which starts from least squares.",
+            "A weighted sum of the look-back, which engineers call an ARX model.",
             network([Flatten()], linear),
         ),
         "dilated": ReadyNetwork(

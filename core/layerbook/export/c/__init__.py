@@ -14,7 +14,7 @@ from layerbook.export.c.source import Source
 from layerbook.export.c.text import braced, double, indented, string, template
 from layerbook.export.interface import Interface, Signal
 from layerbook.export.vectors import Vectors
-from layerbook.model.scored import csv_text
+from layerbook.model.scored import csv_bytes
 
 
 def sources(interface: Interface) -> dict[str, str]:
@@ -121,4 +121,4 @@ def _tables(interface: Interface) -> Iterator[str]:
 
 
 def _fields(texts: list[str]) -> str:
-    return csv_text(pd.DataFrame(columns=texts)).removesuffix("\n")
+    return csv_bytes(pd.DataFrame(columns=texts)).decode().removesuffix("\n")

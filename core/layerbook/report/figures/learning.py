@@ -17,6 +17,8 @@ from layerbook.report.figures.style import COLOURS, GREY, Figure, figure, litera
 from layerbook.training.progress import Checkpoint, History, Snapshot
 
 MOST_POINTS, MOST_CURVE_POINTS, UNITS_ACROSS, FRAME_MILLISECONDS = 600, 300, 4, 160
+REPLAY_WIDTH = 0.46
+"""The surface's share of the figure."""
 
 
 def surface(model: Model, train: Part, x: str, y: str) -> Figure:
@@ -40,7 +42,7 @@ def replay(
     layer = layer or next(iter(hidden_layers(model)), None)
     stages = [at_snapshot(model, snapshot) for snapshot in checkpoint.snapshots]
     epochs = [snapshot.step / history.steps_per_epoch for snapshot in checkpoint.snapshots]
-    (background, *points), axes = _surface(stages[-1], plane, train)
+    (background, *points), axes = _surface(stages[-1], plane, train, REPLAY_WIDTH)
     moving = [[{"type": "heatmap", "z": _heights(stage, plane)}] for stage in stages]
     traces = [background]
     if layer:
@@ -61,7 +63,7 @@ def replay(
         [*traces, *points],
         x,
         y,
-        xaxis=axes["xaxis"] | {"domain": [0, 0.48]},
+        xaxis=axes["xaxis"] | {"domain": [0, REPLAY_WIDTH]},
         yaxis=axes["yaxis"],
         xaxis2={"domain": [0.62, 1], "anchor": "y2", "range": [0, epochs[-1]]},
         yaxis2={"domain": [0.62 * bool(layer), 1], "anchor": "x2", "range": [0, top]}
@@ -90,7 +92,7 @@ def _heights(model: Model, plane: Plane) -> np.ndarray:
 
 
 def _surface(
-    model: Model, plane: Plane, train: Part
+    model: Model, plane: Plane, train: Part, width: float = 1
 ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     shown = np.random.default_rng(0).permutation(len(train))[:MOST_POINTS]
     frame, truth, classes = train.frame().iloc[shown], train.truth[shown], model.encoding.classes
@@ -116,10 +118,9 @@ def _surface(
         low, high = np.quantile(truth[:, 0], [0.01, 0.99])
         heat |= {"colorscale": "Viridis", "zmin": low, "zmax": high, "opacity": 0.75}
         colouring = {"color": truth[:, 0], "colorscale": "Viridis", "cmin": low, "cmax": high}
-        name = literal(f"{model.encoding.target_names[0]}: purple {low:.3g} to yellow {high:.3g}")
-        points = [
-            style.markers(x, y, len(x), **colouring, **rim) | {"name": name, "showlegend": True}
-        ]
+        bar = style.colour_bar(model.encoding.target_names[0]) | {"x": width, "xanchor": "left"}
+        heat |= {"showscale": True, "colorbar": bar}
+        points = [style.markers(x, y, len(x), **colouring, **rim) | {"showlegend": False}]
     return [heat, *points], {"xaxis": x_axis, "yaxis": y_axis}
 
 

@@ -72,7 +72,7 @@ def weights(model: Model, layer: str) -> Figure:
         "x": style.literals(table.columns),
         "y": style.literals(table.index),
         "colorscale": style.DIVERGING,
-        "colorbar": {"title": {"text": "weight", "side": "right"}, "thickness": 12},
+        "colorbar": style.colour_bar("weight"),
         "texttemplate": "%{z:.6g}"
         if table.size <= 24
         else "%{z:.2f}"

@@ -12,6 +12,7 @@ from layerbook.report.figures.style import (
     GREY,
     SEQUENTIAL,
     Figure,
+    colour_bar,
     figure,
     literal,
     literals,
@@ -43,7 +44,7 @@ def lag_map(by_lag: pd.DataFrame) -> Figure:
         "zmin": 0,
         "xgap": 2,
         "ygap": 2,
-        "colorbar": {"title": {"text": "change in the answer", "side": "right"}, "thickness": 12},
+        "colorbar": colour_bar("change in the answer"),
         "hovertemplate": "%{x} steps ago: %{z:.3g}<extra></extra>",
     }
     return figure(

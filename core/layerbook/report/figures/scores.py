@@ -116,7 +116,7 @@ def error_counts(evaluation: Evaluation, part: PartName, target: str | None = No
 def points(
     evaluation: Evaluation, part: PartName, x: str, y: str, label: str | None = None
 ) -> Figure:
-    """Rows by two inputs, coloured by the probability of class `label`, or by the prediction."""
+    """Rows by two inputs, coloured by the probability or the error of the output `label`."""
     rows, shown = evaluation.dataset.parts[part], _shown(evaluation, part)
     frame, answers, truth = (
         rows.frame().iloc[shown],
@@ -125,30 +125,29 @@ def points(
     )
     (across, x_axis), (up, y_axis) = style.plotted(frame[x]), style.plotted(frame[y])
     classes = evaluation.model.encoding.classes
-    index = classes.index(label) if label else max(len(classes) - 1, 0)
-    title = f"probability of {classes[index]}" if classes else "prediction"
-    colouring = {
-        "colorscale": "Viridis",
-        "colorbar": {"title": {"text": literal(title), "side": "right"}, "thickness": 12},
-    }
-    groups = {"rows": np.ones(len(frame), bool)}
+    colouring: dict[str, Any]
     if classes:
-        colouring |= {"cmin": 0, "cmax": 1}  # type: ignore[dict-item]
-        groups = (
-            {f"truly {literal(name)}": truth == code for code, name in enumerate(classes)}
-            if len(classes) <= len(_SYMBOLS)
-            else groups
-        )
+        index = classes.index(label) if label else len(classes) - 1
+        shades, title = answers[:, index], f"probability of {classes[index]}"
+        colouring = {"colorscale": "Viridis", "cmin": 0, "cmax": 1}
+    else:
+        index = evaluation.model.encoding.target_number(label)
+        shades, title = (truth - answers)[:, index], "true less predicted"
+        colouring = {"colorscale": style.DIVERGING, "cmid": 0}
+    colouring["colorbar"] = style.colour_bar(title)
+    groups = {"rows": np.ones(len(frame), bool)}
+    if 0 < len(classes) <= len(_SYMBOLS):
+        groups = {f"truly {literal(name)}": truth == code for code, name in enumerate(classes)}
     traces: list[dict[str, Any]] = [
         style.markers(
             across[members],
             up[members],
             len(frame),
-            color=answers[members, index],
+            color=shades[members],
             coloraxis="coloraxis",
             symbol=symbol,
         )
-        | {"name": name, "text": [f"{value:.4g}" for value in answers[members, index]]}
+        | {"name": name, "text": [f"{value:.4g}" for value in shades[members]]}
         for (name, members), symbol in zip(groups.items(), _SYMBOLS, strict=False)
     ]
     if len(groups) > 1:  # a legend draws markers that are coloured by a scale in black

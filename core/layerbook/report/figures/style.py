@@ -44,6 +44,10 @@ def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 
 
+def colour_bar(title: str) -> dict[str, Any]:
+    return {"title": {"text": literal(title), "side": "right"}, "thickness": 12}
+
+
 def figure(traces: Sequence[dict[str, Any]], x: str = "", y: str = "", /, **layout: Any) -> Figure:
     """`x` and `y` title the axes."""
     axes = {
@@ -92,7 +96,7 @@ def coloured_by(x: Any, y: Any, target: pd.Series | None, name: str) -> list[dic
     if target is None:
         return [markers(x, y, len(x), color=COLOURS[0])]
     if not isinstance(target.dtype, pd.CategoricalDtype):
-        bar = {"title": {"text": literal(name), "side": "right"}, "thickness": 12}
+        bar = colour_bar(name)
         return [markers(x, y, len(x), color=target.to_numpy(), colorscale="Viridis", colorbar=bar)]
     return [
         markers(x[rows], y[rows], len(x), color=shade) | {"name": label}

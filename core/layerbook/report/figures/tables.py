@@ -24,7 +24,7 @@ def correlations(profile: Profile) -> Figure:
         "zmax": 1,
     } | {
         "colorscale": style.DIVERGING,
-        "colorbar": {"title": {"text": "correlation", "side": "right"}, "thickness": 12},
+        "colorbar": style.colour_bar("correlation"),
         "texttemplate": "%{z:.2f}" if len(names) <= 15 else "",
         "hovertemplate": "%{y}<br>%{x}<br>%{z:.2f}<extra></extra>",
     }
@@ -45,11 +45,7 @@ def missing(profile: Profile) -> Figure:
         "x": starts + 1,
         "y": style.literals(f"{name} ({profile.columns[name].missing:,})" for name in gappy),
         "ygap": 2,
-        "colorbar": {
-            "title": {"text": "missing", "side": "right"},
-            "tickformat": ".0%",
-            "thickness": 12,
-        },
+        "colorbar": style.colour_bar("missing") | {"tickformat": ".0%"},
     }
     yaxis = {"type": "category", "autorange": "reversed"}
     return figure(
