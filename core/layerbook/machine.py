@@ -1,5 +1,7 @@
 """What this machine offers."""
 
+import atexit
+import gc
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -32,3 +34,9 @@ def require_memory(size: float, what: str, remedy: str) -> None:
             f"{what} would need about {size / 1e9:,.1f} GB of memory, "
             f"and {max(free, 0) / 1e9:,.1f} GB are free. {remedy}"
         )
+
+
+def collect_rarely() -> None:
+    """For a process of our own. Python's usual collections take a fifth of the imports' time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # and the last one half a second

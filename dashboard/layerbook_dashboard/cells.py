@@ -204,8 +204,9 @@ def lazy_tabs(key: str, *titles: str) -> Iterator[str]:
             return
 
 
-def show_chart(figure: Any, key: str) -> None:
-    config = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
+def show_chart(figure: Any, key: str, *, live: bool = False) -> None:
+    """Streamlit draws a changed chart anew, so a `live` one could keep no zoom or hover anyway."""
+    config = {"staticPlot": live}
     st.plotly_chart(
         figure, key=f"chart {key}", config=config, alt=f"Chart: {key.replace('_', ' ')}"
     )

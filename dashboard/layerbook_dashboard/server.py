@@ -82,6 +82,8 @@ def serve(
         yield
         services.close()
 
+    # Its idle threads spin, on the cores that the workers and the browser need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     theme = tomllib.loads((shipped(".streamlit") / "config.toml").read_text(encoding="utf-8"))
     vars(spinner)["DELAY_SECS"] = SPINNER_SECONDS  # Streamlit has no setting for it
     guard = Middleware(Guard, token=token, names=[own, *names])

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from threading import Event, Lock, Thread
 from time import sleep
 from typing import TYPE_CHECKING
+
+from layerbook.errors import LayerbookError
 
 if TYPE_CHECKING:
     from layerbook.workspace.scheduler import Scheduler
@@ -16,11 +19,13 @@ if TYPE_CHECKING:
 FIRST_PAGE_SECONDS = 4
 """How long the heavy loading waits for a first visitor's page."""
 COLLECT_SECONDS = 10
+AHEAD_SECONDS = 0.3
+"""For the browser to draw the present page first."""
 
 cluster: str | None = None
 """The Dask scheduler that comparisons and searches go to."""
 first_page = Event()
-_lock, _collecting = Lock(), Lock()
+_lock, _collecting, _working_ahead = Lock(), Lock(), Lock()
 _schedulers: list[Scheduler] = []
 
 
@@ -52,6 +57,22 @@ def get_ready() -> None:
         import_module("layerbook.workspace.workspace").Workspace().sweep()
 
     _in_background(in_turn)
+
+
+def work_ahead(work: Callable[[], object]) -> None:
+    """For results that the next page will want. A fault shows when that page asks for them."""
+
+    def quietly() -> None:
+        try:
+            with suppress(LayerbookError, OSError):
+                load_predictor().join()
+                sleep(AHEAD_SECONDS)
+                work()
+        finally:
+            _working_ahead.release()
+
+    if _working_ahead.acquire(blocking=False):
+        _in_background(quietly)
 
 
 def collect_garbage() -> None:

@@ -1,4 +1,6 @@
 import json
+import os
+from itertools import count
 
 import pytest
 from hypothesis import given, settings
@@ -82,3 +84,20 @@ def test_a_run_whose_writer_has_gone_is_interrupted(workspace):
         workspace.delete(project)
     del writer
     assert project.run(1).status() == "interrupted"
+
+
+def test_the_listing_shows_each_change_to_a_run_that_had_settled(workspace):
+    project = workspace.create_from_experiment(lb.example("gearbox"))
+    writer = project.start_run(project.record().draft)
+    run, long_ago = writer.activity, count()
+
+    def after(change):
+        os.utime(run.folder, (0, next(long_ago)))
+        assert project.listing()[0] is project.listing()[0]
+        change()
+        return project.listing()
+
+    assert after(lambda: writer.fail("why"))[0].record.error == "why"
+    assert after(lambda: run.relabel(name="mine"))[0].name == "mine"
+    assert after(run.delete) == []
+    assert project.start_run(project.record().draft).activity.number == 2

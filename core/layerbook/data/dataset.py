@@ -59,11 +59,11 @@ class Part:
         strata = self.truth if self.encoding.classes else np.zeros(len(self))
         return self.tied or Ties(np.arange(len(self)), strata.astype(np.intp))
 
-    def frame(self, *, whole: bool = False) -> pd.DataFrame:
+    def frame(self, among: Rows | slice = slice(None), *, whole: bool = False) -> pd.DataFrame:
         """The typed inputs, or the `whole` of the columns, indexed by line."""
         names = self.columns if whole else [x.reader.name for x in self.encoding.inputs]
         frame = pd.DataFrame({name: self.columns[name].values for name in names}, copy=False)
-        return frame.iloc[self.rows].set_axis(pd.Index(self.lines, name="line"))
+        return frame.iloc[self.rows[among]].set_axis(pd.Index(self.lines[among], name="line"))
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,7 +66,7 @@ def _with_rows(evaluation: Evaluation, part: PartName, chosen: np.ndarray) -> pd
     if len(evaluation.model.encoding.classes) > 4:
         answers = answers.iloc[:, :2].assign(probability=answers.iloc[:, 2:].max(axis=1))
     rows = evaluation.dataset.parts[part]
-    own = rows.frame(whole=True).iloc[chosen].drop(columns=rows.encoding.target_names)
+    own = rows.frame(chosen, whole=True).drop(columns=rows.encoding.target_names)
     own.columns = [f"{name} (in the file)" if name in answers else name for name in own.columns]
     return pd.concat([answers, own], axis=1)
 

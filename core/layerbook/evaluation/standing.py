@@ -6,7 +6,9 @@ Rows are gathered into nearly independent blocks, and each score is taken again 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha256
+from math import sqrt
 from pathlib import Path
 from typing import Literal, Self
 
@@ -88,11 +90,17 @@ class HeldOut(Value):
 
 
 def _jackknifed(value: float, left_out: np.ndarray, risk: float) -> Interval:
+    freedom, apart = len(left_out) - 1, left_out - left_out.sum() / len(left_out)
+    spread = sqrt(freedom * (apart @ apart) / len(left_out))
+    half = _students_t(freedom, risk) * spread if freedom else np.inf
+    return Interval(value, float(value - half), float(value + half))
+
+
+@lru_cache
+def _students_t(freedom: int, risk: float) -> float:
     from scipy.special import stdtrit  # slow to import
 
-    freedom = len(left_out) - 1
-    half = stdtrit(freedom, 1 - risk / 2) * np.sqrt(freedom * left_out.var()) if freedom else np.inf
-    return Interval(value, float(value - half), float(value + half))
+    return float(stdtrit(freedom, 1 - risk / 2))
 
 
 class Standing(Value):

@@ -15,7 +15,7 @@ from layerbook.model.model import Model
 from layerbook.program import fixed
 from layerbook.program.encoding import Doubles
 
-GRID, MOST_ROWS = 25, 1_000
+GRID, MOST_ROWS, MOST_SPANNED_ROWS = 25, 1_000, 20_000
 SURFACE_GRID, UNIT_EVERY, MOST_UNITS = 48, 3, 8
 
 
@@ -45,8 +45,14 @@ def check_rows(model: Model) -> None:
         raise LayerbookError("That is for separate rows. A series has importance by input and lag.")
 
 
+def _known(train: Part, column: str) -> pd.Series:
+    values = train.columns[column].values
+    some = values.iloc[train.rows[:: len(train) // MOST_SPANNED_ROWS + 1]].dropna()
+    return some if len(some) > MOST_ROWS else values.iloc[train.rows].dropna()
+
+
 def _values(train: Part, column: str) -> pd.Series:
-    values = train.columns[column].values.iloc[train.rows].dropna()
+    values = _known(train, column)
     if values.empty:
         raise LayerbookError(f"No training row has a value of '{column}'.")
     if isinstance(values.dtype, pd.CategoricalDtype):
@@ -120,7 +126,7 @@ def _axis(train: Part, column: str) -> pd.Series:
     values = _values(train, column)
     if isinstance(values.dtype, pd.CategoricalDtype):
         return values.reset_index(drop=True)
-    known = train.columns[column].values.iloc[train.rows]
+    known = _known(train, column)
     low, high = known.quantile([0.002, 0.998], "nearest")
     margin = (high - low) / 16 or (pd.Timedelta(days=1) if known.dtype.kind == "M" else 1)
     return pd.Series(

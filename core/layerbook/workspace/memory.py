@@ -1,6 +1,7 @@
 """Remembering the results of calls, so that a page or a worker repeats no work."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
 from typing import Any, ParamSpec, TypeVar
@@ -19,6 +20,14 @@ _lock = Lock()
 _ownerless: dict[Hashable, Any] = {}
 
 
+@dataclass
+class _Entry:
+    arguments: list[object]
+    results: list[Any] = field(default_factory=list)
+    """Empty until the call has ended."""
+    lock: Lock = field(default_factory=Lock)
+
+
 class _Shelves(dict[Hashable, Any]):
     def __reduce__(self) -> tuple[type, tuple[()]]:
         """An owner that is sent to a cluster leaves its results behind."""
@@ -29,7 +38,7 @@ def remembered(function: Callable[P, T], *arguments: P.args, **keywords: P.kwarg
     """Results are kept on the first large argument, such as a table, and are freed with it."""
     given = [getattr(function, "__self__", None), *arguments, *keywords.values()]
     owner = next((x for x in given if not _is_plain(x)), None)
-    key = (
+    key: Hashable = (
         *keywords,
         *(
             x.model_dump_json() if isinstance(x, Value) else repr(x) if _is_plain(x) else id(x)
@@ -39,17 +48,24 @@ def remembered(function: Callable[P, T], *arguments: P.args, **keywords: P.kwarg
     with _lock:
         shelves = _ownerless if owner is None else vars(owner).setdefault("_remembered", _Shelves())
         shelf = shelves.setdefault(getattr(function, "__func__", function), {})
-        if key in shelf:
-            shelf[key] = shelf.pop(key)
-            result: T = shelf[key][0]
-            return result
-    result = function(*arguments, **keywords)
-    with _lock:
         # The arguments are kept too, so that no other object can take over their ids.
-        shelf[key] = (result, given)
-        while _is_overfull([kept for kept, _ in shelf.values()]):
-            del shelf[next(iter(shelf))]
+        entry = shelf[key] = shelf.pop(key, None) or _Entry(given)
+    with entry.lock:  # a second caller waits for the first one's result
+        if not entry.results:
+            try:
+                entry.results.append(function(*arguments, **keywords))
+            finally:
+                with _lock:
+                    _tidy(shelf, key)
+    result: T = entry.results[0]
     return result
+
+
+def _tidy(shelf: dict[Hashable, _Entry], key: Hashable) -> None:
+    if key in shelf and not shelf[key].results:  # the call failed
+        del shelf[key]
+    while _is_overfull([result for entry in shelf.values() for result in entry.results]):
+        del shelf[next(iter(shelf))]
 
 
 def _is_overfull(results: list[object]) -> bool:

@@ -22,9 +22,11 @@ from layerbook.data.table import Table
 from layerbook.design.data import Data, Reading, Source
 from layerbook.design.experiment import BUNDLED, Experiment
 from layerbook.errors import LayerbookError
+from layerbook.evaluation.evaluation import Evaluation, evaluate
 from layerbook.files import safe_name, write_atomically
 from layerbook.model.file import SUFFIX
 from layerbook.workspace.activity import Errand
+from layerbook.workspace.listing import Listed, listing
 from layerbook.workspace.memory import remembered
 from layerbook.workspace.run import Run, RunRecord, RunWriter
 from layerbook.workspace.stored import Record
@@ -157,23 +159,24 @@ class Project:
     def dataset(self, data: Data) -> Dataset:
         return remembered(prepare, self.profile(data), **self.other_tables(data))
 
+    def evaluation(self, run: Run) -> Evaluation:
+        return remembered(evaluate, run.model(), self.dataset(run.record().experiment.data))
+
+    def listing(self) -> list[Listed]:
+        return listing(self.folder / "runs")[0]
+
     def runs(self) -> list[Run]:
-        """Oldest first. One damaged run must not hide the others."""
-        return [run for run in self._stored_runs() if not run.damage()]
+        return [listed.run for listed in self.listing()]
 
     def damaged_runs(self) -> dict[Run, str]:
-        return {run: why for run in self._stored_runs() if (why := run.damage())}
-
-    def _stored_runs(self) -> list[Run]:
-        runs = (Run(path.parent) for path in self.folder.glob("runs/*/run.json"))
-        return sorted((x for x in runs if x.folder.name.isdecimal()), key=lambda run: run.number)
+        return listing(self.folder / "runs")[1]
 
     def run(self, number: int) -> Run:
         return Run(self.folder / "runs" / str(number))
 
     def start_run(self, experiment: Experiment, **facts: Any) -> RunWriter:
         """`facts` are fields of its record."""
-        for number in count(max((run.number for run in self._stored_runs()), default=0) + 1):
+        for number in count(max((run.number for run in self.runs()), default=0) + 1):
             with suppress(FileExistsError):  # another process took the number first
                 self.run(number).folder.mkdir(parents=True)
                 break
@@ -197,8 +200,8 @@ class Project:
     def entries(self) -> dict[tuple[str, int], list[Entry]]:
         """The finished runs, by the split and the number of folds that they were scored on."""
         groups: dict[tuple[str, int], dict[str, Entry]] = {}
-        for run in self.runs():
-            record, name = run.record(), run.name()
+        for listed in self.listing():
+            run, record, name = listed.run, listed.record, listed.name
             for standing in record.standings:
                 assert record.summary
                 group = groups.setdefault((standing.split, standing.folds), {})

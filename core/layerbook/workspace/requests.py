@@ -8,7 +8,6 @@ from layerbook import api
 from layerbook.comparison import entrants
 from layerbook.comparison.contest import ContestProgress, contest
 from layerbook.design.experiment import Experiment
-from layerbook.evaluation.evaluation import evaluate
 from layerbook.jobs.all_rows import inheriting
 from layerbook.jobs.result import Finished, Result
 from layerbook.report.verdict import score_in_words
@@ -63,14 +62,13 @@ class Request:
     def _inheriting(self, result: Result) -> Result:
         if self.refits is None:
             return result
-        run = self.project.run(self.refits)
-        earlier = evaluate(run.model(), self.project.dataset(run.record().experiment.data))
+        earlier = self.project.evaluation(self.project.run(self.refits))
         return inheriting(result, earlier.model, score_in_words(earlier))
 
     def _compared(self, report: Report) -> ContestProgress:
         """What the project holds already is not trained again."""
         datasets = entrants.with_folds(self.project.dataset(self.experiment.data), self.folds)
-        held = {run.record().entrant for run in self.project.runs() if run.status() == "done"}
+        held = {x.record.entrant for x in self.project.listing() if x.record.summary}
         offered = entrants.entrants(self.experiment, datasets, self.budget)
         wanted = [entrant for entrant in offered if entrant.key(len(datasets)) not in held]
 

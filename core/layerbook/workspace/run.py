@@ -41,6 +41,9 @@ class Label(Record):
     name: str = Field("", max_length=80)
     note: str = Field("", max_length=10_000)
 
+    def or_title(self, record: RunRecord) -> str:
+        return " ".join(self.name.split()) or record.title
+
 
 @dataclass(frozen=True)
 class Run(Activity):
@@ -52,16 +55,12 @@ class Run(Activity):
     def model_file(self) -> Path:
         return self.folder / f"model{SUFFIX}"
 
-    def record(self) -> RunRecord:
-        return RunRecord.read(self.folder / "run.json")
+    @property
+    def record_file(self) -> Path:
+        return self.folder / "run.json"
 
-    def damage(self) -> str | None:
-        """Why its record cannot be read."""
-        try:
-            self.record()
-        except LayerbookError as error:
-            return str(error)
-        return None
+    def record(self) -> RunRecord:
+        return RunRecord.read(self.record_file)
 
     def model(self) -> Model:
         return stored_model(self.model_file)
@@ -73,7 +72,7 @@ class Run(Activity):
         self.label().but(**changes).write(self.folder / "label.json")
 
     def name(self) -> str:
-        return " ".join(self.label().name.split()) or self.record().title
+        return self.label().or_title(self.record())
 
     def status(self) -> Status:
         record = self.record()
@@ -112,7 +111,7 @@ class Run(Activity):
         """The empty folder stays, so that no later run takes the number."""
         if self.is_alive():
             raise LayerbookError("This run is still training. Stop it first.")
-        for path in [self.folder / "run.json", *self.folder.iterdir()]:
+        for path in [self.record_file, *self.folder.iterdir()]:
             path.unlink(missing_ok=True)
 
 
@@ -122,7 +121,7 @@ class RunWriter:
     def __init__(self, run: Run, record: RunRecord) -> None:
         self.activity, self.record = run, record
         self._lock = run.claim()
-        record.write(run.folder / "run.json")
+        record.write(run.record_file)
 
     def report(self, progress: Progress) -> None:
         run = self.activity
@@ -144,7 +143,7 @@ class RunWriter:
     def _close(self, record: RunRecord) -> None:
         assert self._lock
         try:
-            record.write(self.activity.folder / "run.json")
+            record.write(self.activity.record_file)
         finally:
             self._lock.release()
 

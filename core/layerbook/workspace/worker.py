@@ -3,6 +3,7 @@
 It is a plain child process: forking hangs JAX, and `multiprocessing` would import the page again.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -35,7 +36,8 @@ class Worker:
     """The parent's end."""
 
     def __init__(self) -> None:
-        command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+        start = "from layerbook.machine import collect_rarely; collect_rarely()"
+        command = [sys.executable, "-P", "-c", f"{start}; from {__name__} import serve; serve()"]
         gently = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)  # Windows has no `nice`
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=gently
@@ -84,6 +86,7 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(10)  # pages come first
+    sys.setswitchinterval(0.001)  # or compiling the examples would hold a first request up
     requests, stop = SimpleQueue[Request](), Event()
 
     def report(message: object) -> bool:
@@ -92,12 +95,14 @@ def serve() -> None:
 
     Thread(target=_listen, args=(orders, requests, stop), daemon=True).start()
     import_module("layerbook.jobs.choice")  # only the worker pays for importing JAX
+    gc.freeze()
     is_needed = Event()
     Thread(target=_compile_examples, args=(is_needed,), daemon=True).start()
     while True:
         request = requests.get()
         is_needed.set()
         _send(replies, _Last(_handle(request, report)))
+        gc.collect()  # tables and their results refer to each other
 
 
 def _compile_examples(is_needed: Event) -> None:

@@ -8,11 +8,13 @@ from collections.abc import Sequence
 
 from layerbook.errors import LayerbookError, Question
 from layerbook.files import disk_errors_explained
+from layerbook.machine import collect_rarely
 from layerbook_dashboard.cli.options import parser, settling_options
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
+    collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

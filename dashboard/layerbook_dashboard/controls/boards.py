@@ -13,7 +13,6 @@ from layerbook.report.ranking import METRIC_WORDS, score_text, unfinished
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Cell, height_for, show_chart
-from layerbook_dashboard.controls.runs import evaluation_of
 from layerbook_dashboard.text import literal
 
 USUAL_OVERLAID, MOST_OVERLAID, ROWS_IN_VIEW = 4, 8, 14
@@ -168,7 +167,7 @@ def side_by_side(cell: Cell, board: lb.Board) -> None:
     else:
         services.load_predictor().join()
         with st.spinner("Scoring"):
-            evaluations = {name: evaluation_of(run) for name, run in runs.items()}
+            evaluations = {name: project.evaluation(run) for name, run in runs.items()}
         first = evaluations[names[0]]
         classes = first.model.encoding.classes
         label = st.selectbox("Class", classes, classes.index(first.class_of_interest()), width=280)

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from layerbook.workspace.listing import Listed
 from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, session
 from layerbook_dashboard.cells import height_for
@@ -12,16 +13,16 @@ from layerbook_dashboard.controls.runs import pick_run, score_in_words
 ROWS_IN_VIEW = 7
 
 
-def all_runs(runs: list[Run], *, editing: bool) -> None:
+def all_runs(listing: list[Listed], *, editing: bool) -> None:
     st.dataframe(
-        pd.DataFrame([_row(run) for run in reversed(runs)]),
+        pd.DataFrame([_row(listed) for listed in reversed(listing)]),
         hide_index=True,
-        height=height_for(len(runs), ROWS_IN_VIEW),
+        height=height_for(len(listing), ROWS_IN_VIEW),
         column_config={"started": st.column_config.DatetimeColumn(format="D MMM, HH:mm")},
         placeholder="",
         alt="All runs",
     )
-    if not editing or (run := pick_run(runs, always=True)) is None:
+    if not editing or (run := pick_run(listing, always=True)) is None:
         return
     _labels(run)
     with st.container(horizontal=True):
@@ -43,15 +44,15 @@ def all_runs(runs: list[Run], *, editing: bool) -> None:
             st.button(f"Delete run {run.number}", type="primary", on_click=_delete, args=(run,))
 
 
-def _row(run: Run) -> dict[str, object]:
-    record = run.record()
+def _row(listed: Listed) -> dict[str, object]:
+    run, record = listed.run, listed.record
     return {
         "run": run.number,
-        "name": run.name(),
+        "name": listed.name,
         "target": ", ".join(record.experiment.data.targets),
         "result": score_in_words(record.summary) if record.summary else run.status(),
         "started": record.created.astimezone().replace(tzinfo=None),
-        "note": run.label().note,
+        "note": listed.label.note,
     }
 
 

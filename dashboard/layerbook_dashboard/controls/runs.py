@@ -11,6 +11,7 @@ from layerbook.errors import quoted
 from layerbook.jobs.result import Summary
 from layerbook.report.verdict import figure
 from layerbook.workspace.activity import Errand, Status
+from layerbook.workspace.listing import Listed
 from layerbook.workspace.memory import remembered
 from layerbook.workspace.project import Project
 from layerbook.workspace.run import Run
@@ -19,22 +20,21 @@ from layerbook_dashboard.cells import show_chart
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import literal, words
 
-REDRAW_SECONDS, START_SECONDS, STOP_SECONDS = 0.4, 0.4, 1
+REDRAW_SECONDS, START_SECONDS, STOP_SECONDS = 0.45, 0.4, 1
 MOST_LISTED = 1_000
 
 
-def pick_run(runs: list[Run], *, always: bool = False) -> Run | None:
-    chosen = session.chosen_run(runs)
-    if chosen and (always or len(runs) > 1):
-        listed = {run.number: run for run in [*reversed(runs[-MOST_LISTED:]), chosen]}
-        choice = bound("picked run", chosen.number, lambda n: session.choose_run(listed[n]))
+def pick_run(listing: list[Listed], *, always: bool = False) -> Run | None:
+    chosen = session.chosen_run([listed.run for listed in listing])
+    if chosen and (always or len(listing) > 1):
+        by_number = {listed.run.number: listed for listed in reversed(listing)}
         st.selectbox(
             "Run",
-            listed,
-            format_func=lambda n: _label(listed[n]),
+            list(dict.fromkeys([*list(by_number)[:MOST_LISTED], chosen.number])),
+            format_func=lambda number: _label(by_number[number]),
             width=560,
             label_visibility="collapsed",
-            **choice,
+            **bound("picked run", chosen.number, lambda n: session.choose_run(by_number[n].run)),
         )
     return chosen
 
@@ -51,12 +51,11 @@ def damaged_runs(project: Project) -> None:
 
 
 def finished_run() -> Run:
-    runs = session.project().runs()
-    finished = [run for run in runs if run.model_file.exists() and run.record().summary]
-    run = pick_run(finished)
+    listing = session.project().listing()
+    run = pick_run([listed for listed in listing if listed.record.summary])
     if run is None:
         session.require_target(session.draft().data)
-        is_training = any(run.status() == "active" for run in runs)
+        is_training = any(listed.run.status() == "active" for listed in listing)
         navigation.needs(
             "Training is still under way." if is_training else "Train a network first.", "Train"
         )
@@ -74,13 +73,18 @@ def say_if_outdated(run: Run) -> None:
         )
 
 
-def evaluation_of(run: Run) -> lb.Evaluation:
-    return remembered(lb.evaluate, run.model(), session.dataset(run.record().experiment.data))
+def evaluate_ahead(run: Run) -> None:
+    project = session.project()
+
+    def work() -> None:
+        remembered(lb.importance, project.evaluation(run))
+
+    services.work_ahead(work)
 
 
-def _label(run: Run) -> str:
-    record = run.record()
-    label = f"Run {run.number}: {run.name()}, for {', '.join(record.experiment.data.targets)}"
+def _label(listed: Listed) -> str:
+    record, number = listed.record, listed.run.number
+    label = f"Run {number}: {listed.name}, for {', '.join(record.experiment.data.targets)}"
     return f"{label}, {score_in_words(record.summary)}" if record.summary else label
 
 
@@ -112,7 +116,7 @@ def status_soon(activity: Run | Errand) -> Status | None:
 def _wait_until(is_over: Callable[[], bool], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while not is_over() and time.monotonic() < deadline:
-        time.sleep(0.01)
+        time.sleep(0.02)
 
 
 @st.fragment(run_every=REDRAW_SECONDS)
@@ -133,7 +137,7 @@ def follow(run: Run, *, log: bool) -> None:
     st.progress(
         min(progress.step / progress.total_steps, 1), "Stopping" if run.should_stop() else status
     )
-    show_chart(lb.figures.curves(progress.history, log=log), "curves")
+    show_chart(lb.figures.curves(progress.history, log=log, live=True), "curves", live=True)
 
 
 def waiting(activity: Run | Errand) -> str:

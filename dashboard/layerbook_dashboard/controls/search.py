@@ -58,7 +58,7 @@ def _follow() -> None:
         f"{counted(len(found.trials), 'trial')}, {max(found.budget - found.seconds, 0):.0f} s left"
     )
     st.progress(min(found.seconds / found.budget, 1), "Stopping" if errand.should_stop() else said)
-    show_chart(lb.figures.trials(found), "trials")
+    show_chart(lb.figures.trials(found), "trials", live=True)
 
 
 def _outcome(found: lb.Search, *, editing: bool) -> None:

@@ -8,7 +8,6 @@ import layerbook as lb
 from layerbook.export.formats import Format
 from layerbook.files import safe_name, zipped
 from layerbook.model.file import SUFFIX
-from layerbook.workspace.memory import remembered
 from layerbook.workspace.run import Run
 from layerbook_dashboard import session
 from layerbook_dashboard.cells import Cell, download
@@ -31,10 +30,8 @@ def documents(cell: Cell, model: lb.Model, run: Run | None) -> None:
     def report() -> str:
         if run is None:
             return lb.to_report(model, title=title, notes=project.notes())
-        record = run.record()
-        evaluation = remembered(lb.evaluate, model, project.dataset(record.experiment.data))
-        board = None
-        for last in record.standings[-1:]:
+        evaluation, board = project.evaluation(run), None
+        for last in run.record().standings[-1:]:
             entries = project.entries()[last.split, last.folds]
             board = lb.Board(entries, attempts=project.attempts(last.split))
         return lb.to_report(evaluation, title=title, board=board, notes=project.notes(), rows=rows)

@@ -16,7 +16,7 @@ from layerbook_dashboard import services, session
 from layerbook_dashboard.cells import Cell, show_chart
 from layerbook_dashboard.text import literal
 
-REDRAW_SECONDS = 0.8
+REDRAW_SECONDS = 1.35
 
 
 def can_watch(run: Run) -> bool:
@@ -71,4 +71,4 @@ def _live(run: Run, dataset: lb.Dataset, x: str, y: str) -> None:
     assert network
     program = remembered(lb.analyze, network, dataset).program()
     model = lb.Model(dataset.encoding, program, progress.latest.weights)
-    show_chart(lb.figures.surface(model, dataset.parts["train"], x, y), "surface")
+    show_chart(lb.figures.surface(model, dataset.parts["train"], x, y), "surface", live=True)

@@ -7,7 +7,9 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.errors import LayerbookError
+from layerbook.explanation.reasons import Contributions
 from layerbook.report.verdict import figure
+from layerbook.workspace.memory import remembered
 from layerbook_dashboard.cells import Cell, errors_shown, show_chart
 from layerbook_dashboard.controls.typed_row import typed_row
 from layerbook_dashboard.text import literal
@@ -40,7 +42,7 @@ def _form(model: lb.Model, dataset: lb.Dataset | None) -> None:
             with st.container(height=FORM_HEIGHT if is_long else "content", border=False):
                 row = st.session_state["what if"] = typed_row(model, start, str(line))
         with right:
-            _answer(model, lb.read(row))
+            _answer(model, *remembered(_answered, model, row))
 
 
 def _start(model: lb.Model, dataset: lb.Dataset | None, line: Any) -> dict[str, Any]:
@@ -52,9 +54,15 @@ def _start(model: lb.Model, dataset: lb.Dataset | None, line: Any) -> dict[str, 
     raise LayerbookError(f"Line {line:,} holds no row that is used. Choose another.")
 
 
-def _answer(model: lb.Model, row: lb.Table) -> None:
+def _answered(model: lb.Model, typed: dict[str, Any]) -> tuple[dict[Any, Any], Contributions]:
+    row, threshold = lb.read(typed), model.decision.threshold
+    output = model.encoding.classes[threshold.place] if threshold else None
+    answer = model.predict(row, intervals=True).to_dict("records")[0]
+    return answer, lb.contributions(model, row, output)
+
+
+def _answer(model: lb.Model, answer: dict[Any, Any], found: Contributions) -> None:
     encoding = model.encoding
-    answer: dict[Any, Any] = model.predict(row, intervals=True).to_dict("records")[0]
     with st.container(horizontal=True, vertical_alignment="center"):
         for name in encoding.target_names:
             own = f"_{name}" * (len(encoding.targets) > 1)
@@ -76,10 +84,6 @@ def _answer(model: lb.Model, row: lb.Table) -> None:
                 st.progress(chances[label], f"{literal(label)}: {chances[label]:.1%}")
     if warning := answer.get("warning"):
         st.warning(f"{literal(warning)}.", icon=":material/warning:")
-    threshold, output = model.decision.threshold, None
-    if threshold:
-        output = encoding.classes[threshold.place]
-    found = lb.contributions(model, row, output)
     if found.table["contribution"].any():
         show_chart(lb.figures.contribution_bars(model, found), "contributions")
     else:

@@ -33,9 +33,9 @@ if board and len(board.entries) > 1:
 with book.cell("Search for better settings", needed=False) as cell:
     search.controls(cell, experiment, dataset)
 
-if runs := project.runs():
+if listing := project.listing():
     with book.cell("All runs", needed=False):
-        history.all_runs(runs, editing=book.editing)
+        history.all_runs(listing, editing=book.editing)
 
 if board and st.button(f"Next: use {literal(board.best.name)}", type="primary"):
     session.choose_run(project.run(board.best.run or 0))

@@ -65,8 +65,8 @@ def automatic_choice() -> None:
         f"while time lasts: {tried}. The best one then learns from the validation rows too. To "
         "draw your own, choose Blank or a ready network above."
     )
-    for run in reversed(session.project().runs()[-20:]):
-        record = run.record()
+    for own in reversed(session.project().listing()):
+        run, record = own.run, own.record
         if record.summary and record.summary.trials and record.experiment.data == experiment.data:
             label = f"Open the choice of run {run.number} on the canvas"
             st.button(label, on_click=start_from, args=(record.experiment.network,))

@@ -125,7 +125,7 @@ if run and status == "done" and (summary := run.record().summary) and summary.tr
 if run and status != "active":
     with book.cell("History") as cell:
         cell.code.append("result.history.frame()")
-        runs.pick_run(project.runs())
+        runs.pick_run(project.listing())
         if progress and progress.epoch:
             frame = progress.history.frame().rename(
                 columns=lambda name: " ".join(map(score_name, name.split()))
@@ -134,3 +134,6 @@ if run and status != "active":
             st.dataframe(
                 frame, height=248, column_config=formats, alt="Loss and score after each epoch"
             )
+
+if run and status == "done":
+    runs.evaluate_ahead(run)

@@ -149,7 +149,7 @@ def trials(search: Search) -> Figure:
     best = losses.where(states == "done").cummin().ffill()
     line = {"type": "scatter", "mode": "lines", "name": "best so far", "x": best.index, "y": best}
     traces.append(line | {"line": {"color": COLOURS[1], "shape": "hv"}})
-    return figure(traces, "trial", "validation loss", showlegend=True, uirevision="trials")
+    return figure(traces, "trial", "validation loss", showlegend=True)
 
 
 def _colours(board: Board) -> dict[str, tuple[str, str]]:

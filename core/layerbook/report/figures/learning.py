@@ -16,7 +16,7 @@ from layerbook.report.figures import style
 from layerbook.report.figures.style import COLOURS, GREY, Figure, figure, literal
 from layerbook.training.progress import Checkpoint, History, Snapshot
 
-MOST_POINTS, MOST_CURVE_POINTS, UNITS_ACROSS, FRAME_MILLISECONDS = 600, 300, 4, 160
+MOST_POINTS, MOST_CURVE_POINTS, UNITS_ACROSS, FRAME_MILLISECONDS = 400, 300, 4, 160
 REPLAY_WIDTH = 0.46
 """The surface's share of the figure."""
 
@@ -25,7 +25,7 @@ def surface(model: Model, train: Part, x: str, y: str) -> Figure:
     """The model's answers over two inputs, with the others at typical values."""
     plane = Plane.over(train, x, y)
     traces, axes = _surface(model, plane, train)
-    return figure(traces, x, y, **axes, height=400, uirevision=f"surface {x} {y}")
+    return figure(traces, x, y, **axes, height=400)
 
 
 def at_snapshot(model: Model, snapshot: Snapshot) -> Model:
@@ -94,8 +94,9 @@ def _heights(model: Model, plane: Plane) -> np.ndarray:
 def _surface(
     model: Model, plane: Plane, train: Part, width: float = 1
 ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-    shown = np.random.default_rng(0).permutation(len(train))[:MOST_POINTS]
-    frame, truth, classes = train.frame().iloc[shown], train.truth[shown], model.encoding.classes
+    shown = np.random.default_rng(0).choice(len(train), min(len(train), MOST_POINTS), replace=False)
+    truth, classes = train.truth[shown], model.encoding.classes
+    frame = {x: train.columns[x].values.iloc[train.rows[shown]] for x in (plane.x, plane.y)}
     across, x, x_axis = _placed(plane.across, frame[plane.x])
     up, y, y_axis = _placed(plane.up, frame[plane.y])
     heat: dict[str, Any] = {"type": "heatmap", "z": _heights(model, plane), "x": across, "y": up}

@@ -119,7 +119,7 @@ def points(
     """Rows by two inputs, coloured by the probability or the error of the output `label`."""
     rows, shown = evaluation.dataset.parts[part], _shown(evaluation, part)
     frame, answers, truth = (
-        rows.frame().iloc[shown],
+        rows.frame(shown),
         evaluation.answers[part][shown],
         rows.truth[shown],
     )

@@ -154,7 +154,7 @@ def sequences(dataset: Dataset, name: str | None = None) -> Figure:
         values, firsts = _values(train.track, name), train.track.timeline.first_steps
         curves = [values[firsts[last] : last + 1] for last in train.rows[picks]]
     else:
-        curves = list(train.frame().iloc[picks].to_numpy(np.float64))
+        curves = list(train.frame(picks).to_numpy(np.float64))
     codes = train.truth[picks].astype(int) if encoding.classes else np.zeros(len(picks), int)
     labels = encoding.classes or ("training sequences",)
     lines = [

@@ -4,44 +4,39 @@ from typing import Any
 
 import numpy as np
 
-from layerbook.data.split import PART_WORDS
 from layerbook.data.table import evenly_spread
 from layerbook.report.figures.style import GREY, PART_COLOURS, Figure, figure
 from layerbook.training.progress import History
 
-MOST_POINTS = 1_000
+MOST_POINTS, MOST_LIVE_POINTS = 1_000, 250
+_LOOKS = {
+    "mini-batch": {"color": "rgba(86,180,233,0.4)", "width": 1},
+    "training": {"color": PART_COLOURS["train"], "width": 2.5},
+    "validation": {"color": PART_COLOURS["validation"], "width": 2.5},
+}
+_FIXED_MARGINS = {"l": 70, "r": 10, "t": 36, "b": 50, "autoexpand": False}
 
 
-def curves(history: History, *, log: bool = False, kept: int | None = None) -> Figure:
-    """Loss beside accuracy or RMSE. A line marks the `kept` epoch."""
-    count = len(history.epochs)
-    shown = evenly_spread(count, MOST_POINTS)
-    traces: list[dict[str, Any]] = []
-    for panel, suffix in enumerate(["", "2"]):
-        lines: dict[str, tuple[Any, Any]] = {
-            "mini-batch": (
-                history.batches[:, 0] / history.steps_per_epoch,
-                history.batches[:, 1 + panel],
-            )
-        }
-        looks: dict[str, dict[str, Any]] = {
-            "mini-batch": {"color": "rgba(86,180,233,0.4)", "width": 1}
-        }
-        if not len(history.batches):
-            del lines["mini-batch"]
-        for offset, part in enumerate(PART_COLOURS):
-            if (
-                offset < 2
-                and np.isfinite(values := history.epochs[shown, 2 * offset + panel]).any()
-            ):
-                lines[PART_WORDS[part]] = (shown + 1, values)
-                looks[PART_WORDS[part]] = {"color": PART_COLOURS[part], "width": 2.5}
-        traces += [
-            {"type": "scatter", "name": name, "legendgroup": name, "showlegend": not panel}
-            | {"x": x, "y": y, "xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "line": looks[name]}
-            | {"mode": "lines+markers" if len(x) < 15 else "lines"}
-            for name, (x, y) in lines.items()
-        ]
+def curves(
+    history: History, *, log: bool = False, kept: int | None = None, live: bool = False
+) -> Figure:
+    """Loss beside accuracy or RMSE. A line marks the `kept` epoch. A `live` one draws faster."""
+    most = MOST_LIVE_POINTS if live else MOST_POINTS
+    shown = evenly_spread(len(history.epochs), most)
+    batches = history.batches[evenly_spread(len(history.batches), most)]
+    lines: dict[str, tuple[Any, Any]] = {
+        "mini-batch": (batches[:, 0] / history.steps_per_epoch, batches[:, 1:]),
+        "training": (shown + 1, history.epochs[shown, :2]),
+        "validation": (shown + 1, history.epochs[shown, 2:]),
+    }
+    traces = [
+        {"type": "scatter", "name": name, "legendgroup": name, "showlegend": not panel}
+        | {"x": x, "y": y[:, panel], "xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+        | {"line": _LOOKS[name], "mode": "lines+markers" if len(x) < 15 else "lines"}
+        for panel, suffix in enumerate(["", "2"])
+        for name, (x, y) in lines.items()
+        if np.isfinite(y[:, panel]).any()
+    ]
     scale = {"type": "log"} if log else {"type": "linear", "rangemode": "tozero"}
     metric = {"title": {"text": "RMSE"}, **scale}
     if history.metric == "accuracy":
@@ -64,7 +59,7 @@ def curves(history: History, *, log: bool = False, kept: int | None = None) -> F
         yaxis=scale,
         xaxis2={"domain": [0.55, 1], "anchor": "y2", "title": {"text": "epoch"}},
         yaxis2={"anchor": "x2", **metric},
-        uirevision=f"curves {log}",
+        **({"margin": _FIXED_MARGINS} if live else {}),
         showlegend=True,
         shapes=marks,
     )

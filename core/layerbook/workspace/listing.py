@@ -1,0 +1,48 @@
+"""A project's runs at a glance. Every page lists them, so only the changed ones are read again."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from time import time
+
+from layerbook.errors import LayerbookError
+from layerbook.workspace.run import Label, Run, RunRecord
+
+SETTLED_SECONDS = 3
+"""A folder's time is coarse, so until then a further change might not show in it."""
+
+
+@dataclass(frozen=True)
+class Listed:
+    run: Run
+    record: RunRecord
+    label: Label
+
+    @property
+    def name(self) -> str:
+        return self.label.or_title(self.record)
+
+
+def listing(folder: Path) -> tuple[list[Listed], dict[Run, str]]:
+    """Oldest first, and apart from them the runs that cannot be read, each with the reason."""
+    entries: list[os.DirEntry[str]] = []
+    with suppress(FileNotFoundError):
+        entries = [entry for entry in os.scandir(folder) if entry.name.isdecimal()]
+    listed, damaged, settled = [], {}, time() - SETTLED_SECONDS
+    for entry in sorted(entries, key=lambda entry: int(entry.name)):
+        changed = os.stat(entry).st_mtime  # noqa: PTH116 (Windows' own listing has stale times)
+        try:
+            read = _read if changed < settled else _read.__wrapped__
+            listed.append(read(entry.path, changed))
+        except LayerbookError as error:
+            damaged[Run(Path(entry))] = str(error)
+    return list(filter(None, listed)), damaged
+
+
+@lru_cache(maxsize=4_096)
+def _read(folder: str, changed: float) -> Listed | None:
+    """None for a run that is deleted, or not yet written."""
+    run = Run(Path(folder))
+    return Listed(run, run.record(), run.label()) if run.record_file.exists() else None
