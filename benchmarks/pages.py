@@ -15,7 +15,7 @@ from driving import STOPWATCH, appears, button, enter, go, serving, settled
 from inputs import INPUTS
 from layerbook.workspace.workspace import Workspace
 
-MANY_RUNS, PAGES = "500 runs", ("Evaluate", "Compare", "Use", "Data", "Network", "Train")
+MANY_RUNS, PAGES = "500 runs", ("Compare", "Use", "Data", "Network", "Train", "Evaluate")
 REDRAWS = """() => new Promise(resolve => {
     const seen = new Set(), data = () => document.querySelector('.js-plotly-plot')?.calcdata;
     const timer = setInterval(() => data() && seen.add(data()[0].at(-1).x), 20);
@@ -44,11 +44,13 @@ def first_visit(page: Page, home: Path, times: Times) -> None:
         appears(page, "button", "Stop and keep")
         sleep(1)
         times["Redraws of the curve in a second"].append((page.evaluate(REDRAWS) - 1) / 4)
-        watched = steps_a_second(home)
-        go(page, "Network")
-        times["Training's speed while watched, as a share"].append(watched / steps_a_second(home))
-        page.get_by_test_id("stTopNavLink").filter(has_text="Train").click()
-        sleep(2)
+        for _ in range(3):
+            watched = steps_a_second(home)
+            go(page, "Network", 0.5)
+            share = watched / steps_a_second(home)
+            times["Training's speed while watched, as a share"].append(share)
+            page.get_by_test_id("stTopNavLink").filter(has_text="Train").click()
+            sleep(1.5)
         button(page, "Stop and keep").click()
         times["Stop, on that example"].append(appears(page, ".st-key-continue"))
 
@@ -83,12 +85,21 @@ def walk(page: Page, file: Path, is_series: bool, repeats: int, times: Times) ->
     times["Train to the first point on the curve"].append(appears(page, ".scatterlayer .trace"))
     sleep(2)
     button(page, "Stop and keep").click()
-    times["Stop, with the scoring of every row"].append(appears(page, "button", "Next: evaluate"))
+    times["Stop, until the page says so"].append(appears(page, "p", "Stopped"))
+    times["Stop, until every row is scored"].append(appears(page, "button", "Next: evaluate"))
     settled(page)
     turn_pages(page, repeats, times)
 
 
+def first_verdict(page: Page) -> float:
+    page.get_by_test_id("stTopNavLink").filter(has_text="Evaluate").click()
+    seconds = appears(page, "h5", "interval")
+    settled(page)
+    return seconds
+
+
 def turn_pages(page: Page, repeats: int, times: Times) -> None:
+    times["Evaluate's first verdict"].append(first_verdict(page))
     for _ in range(repeats):
         for name in PAGES:
             times[f"Opening {name}"].append(go(page, name))

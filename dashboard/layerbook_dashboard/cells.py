@@ -88,8 +88,10 @@ class Notebook:
             return
         with st.container(horizontal=True, horizontal_alignment="right"):
             if cell.code:
-                with st.expander("Python", type="compact", width="stretch"):
-                    st.code("\n".join(cell.code))
+                # Folded code would still be highlighted, which takes the browser half a second.
+                fold = st.expander("Python", key=f"code {place}", type="compact", on_change="rerun")
+                if fold.open:
+                    fold.code("\n".join(cell.code))
             label = "Edit the note" if note else "Add a note"
             if st.button(label, f"note {place}", type="tertiary", icon=":material/edit_note:"):
                 _edit_note(place, note)
@@ -182,6 +184,13 @@ def first_cells(frame: pd.DataFrame, rows: int, columns: int = 200) -> pd.DataFr
         levels = column.cat.categories.array.take(column.cat.codes.to_numpy(), allow_fill=True)
         shown[name] = levels.astype("str")
     return shown
+
+
+def separated(frame: pd.DataFrame) -> dict[str, Any]:
+    """Column settings that show large numbers whole, with their thousands apart."""
+    numbers = frame.select_dtypes("number")
+    large = numbers.columns[numbers.abs().median().between(1_000, 1e15)]
+    return {name: st.column_config.NumberColumn(format="%,.0f") for name in large}
 
 
 def download(label: str, content: Any, name: str, key: str | None = None, **more: Any) -> None:

@@ -7,6 +7,7 @@ import layerbook as lb
 from layerbook.design.experiment import FIRST_EXAMPLE
 from layerbook.explanation.dependence import Plane, hidden_layers, telling_inputs
 from layerbook.training.weights import initial_weights
+from layerbook.workspace.tables import prepare_example
 from layerbook_dashboard import controls
 
 
@@ -16,7 +17,7 @@ def rehearse() -> None:
         import_module(module.name)
     import_module("layerbook_dashboard.canvas.scene")
     experiment = lb.example(FIRST_EXAMPLE)
-    dataset = lb.prepare(experiment.data)
+    dataset = prepare_example(experiment.data)
     assert experiment.network
     program = lb.analyze(experiment.network, dataset).program()
     model = lb.Model(dataset.encoding, program, initial_weights(program, 0))

@@ -59,6 +59,12 @@ class Visit:
         wait_for(lambda: self.project.runs()[-1].status() == "done")
         return self.run()
 
+    def code(self):
+        for fold in self.app.expander:
+            if fold.label == "Python":
+                self.app.session_state[fold.key] = True
+        return "\n".join(code.value for code in self.run().app.code)
+
     @property
     def draft(self):
         return self.project.record().draft
@@ -93,7 +99,7 @@ def test_the_cells_together_are_a_script_that_gives_the_same_scores(
 ):
     page = visit(workspace, frame, target).set("number_input", "Test share", 0.25)
     page.go("network").click("Residual").go("train").set("number_input", "Epochs", 3).train()
-    script = "\n".join(code.value for name in PAGES for code in page.go(name).app.code)
+    script = "\n".join(page.go(name).code() for name in PAGES)
     monkeypatch.chdir(tmp_path)
     Path("table.csv").write_bytes(csv(frame))
     variables = {"lb": lb}

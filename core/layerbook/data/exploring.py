@@ -9,7 +9,7 @@ from layerbook.data.columns import Columns
 from layerbook.data.kinds.column import Typed
 from layerbook.data.profile import Profile, taken
 
-POINTS = 1_500
+POINTS = 800
 
 
 def sampled(profile: Profile, names: list[str], rows: int = POINTS) -> Columns:

@@ -38,13 +38,7 @@ def remembered(function: Callable[P, T], *arguments: P.args, **keywords: P.kwarg
     """Results are kept on the first large argument, such as a table, and are freed with it."""
     given = [getattr(function, "__self__", None), *arguments, *keywords.values()]
     owner = next((x for x in given if not _is_plain(x)), None)
-    key: Hashable = (
-        *keywords,
-        *(
-            x.model_dump_json() if isinstance(x, Value) else repr(x) if _is_plain(x) else id(x)
-            for x in given
-        ),
-    )
+    key = (*map(str, keywords), *map(_key, given))
     with _lock:
         shelves = _ownerless if owner is None else vars(owner).setdefault("_remembered", _Shelves())
         shelf = shelves.setdefault(getattr(function, "__func__", function), {})
@@ -59,6 +53,12 @@ def remembered(function: Callable[P, T], *arguments: P.args, **keywords: P.kwarg
                     _tidy(shelf, key)
     result: T = entry.results[0]
     return result
+
+
+def _key(value: object) -> Hashable:
+    if isinstance(value, Value):
+        return value.model_dump_json()
+    return repr(value) if _is_plain(value) else id(value)
 
 
 def _tidy(shelf: dict[Hashable, _Entry], key: Hashable) -> None:

@@ -1,6 +1,5 @@
 """A project: its data files named by hash, a draft experiment, and runs."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -30,6 +29,7 @@ from layerbook.workspace.listing import Listed, listing
 from layerbook.workspace.memory import remembered
 from layerbook.workspace.run import Run, RunRecord, RunWriter
 from layerbook.workspace.stored import Record
+from layerbook.workspace.tables import source_of, table_at
 
 UNDO_STEPS = 50
 
@@ -125,7 +125,7 @@ class Project:
             Notes().but(texts=texts).write(self.folder / "notes.json")
 
     def add_file(self, name: str, content: bytes) -> Source:
-        source = Source(file=safe_name(name), sha256=hashlib.sha256(content).hexdigest())
+        source = source_of(name, content)
         path = Path(self.locate(source))
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, content)
@@ -138,7 +138,7 @@ class Project:
         return self.folder / "data" / str(source.sha256)[:20] / safe_name(source.file)
 
     def table(self, source: Source) -> Table:
-        return remembered(read, self.locate(source), source.reading)
+        return table_at(self.locate(source), source)
 
     def main_table(self, data: Data) -> Table:
         """With its responses, or its further recordings."""

@@ -17,10 +17,10 @@ from queue import SimpleQueue
 from threading import Event, Lock, Thread
 from typing import IO, Any
 
-from layerbook.api import prepare
 from layerbook.design.experiment import FIRST_EXAMPLE, example, example_names
 from layerbook.errors import LayerbookError
 from layerbook.workspace.requests import Report, Request
+from layerbook.workspace.tables import prepare_example
 
 STOP = "stop"
 
@@ -113,7 +113,7 @@ def _compile_examples(is_needed: Event) -> None:
     for name in sorted(examples, key=lambda x: (x != FIRST_EXAMPLE, bool(examples[x].data.series))):
         with suppress(LayerbookError):
             if not is_needed.wait(0.05):
-                job_for(examples[name], prepare(examples[name].data)).compile_scoring()
+                job_for(examples[name], prepare_example(examples[name].data)).compile_scoring()
 
 
 def _listen(orders: IO[bytes], requests: SimpleQueue[Request], stop: Event) -> None:

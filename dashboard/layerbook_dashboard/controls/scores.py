@@ -6,7 +6,7 @@ import streamlit as st
 import layerbook as lb
 from layerbook.data.split import PartName
 from layerbook.report.markup import score_name
-from layerbook_dashboard.cells import Cell, first_cells, height_for, lazy_tabs
+from layerbook_dashboard.cells import Cell, first_cells, height_for, lazy_tabs, separated
 from layerbook_dashboard.controls.exploring import pick_axes
 from layerbook_dashboard.text import words
 
@@ -19,16 +19,17 @@ _FORMATS = dict.fromkeys(["rmse", "mae", "bias"], "%.5g") | dict.fromkeys(
 
 def show_scores(scores: pd.DataFrame) -> None:
     formats = {
-        name: st.column_config.NumberColumn(score_name(name), format=_FORMATS.get(name, "%.3f"))
+        name: st.column_config.NumberColumn(format=_FORMATS.get(name, "%.3f"))
         for name in scores.select_dtypes("float").columns
     }
+    titled = {x: own | {"label": score_name(x)} for x, own in (formats | separated(scores)).items()}
     # Adding zero turns the minus zero of a rounded score into a plain one.
     tidy = scores.assign(**{x: scores[x].round(3) + 0.0 for x in ("r2", "fit") if x in formats})
     st.dataframe(
         tidy,
         hide_index=True,
         height=height_for(len(tidy), 15),
-        column_config=formats,
+        column_config=titled,
         placeholder="",
         alt="Scores",
     )
@@ -38,6 +39,7 @@ def show_rows(rows: pd.DataFrame, about: str) -> None:
     shown = first_cells(rows, MOST_ROWS, 60)
     chances = [name for name in shown.columns if name.startswith("probability")]
     formats = {name: st.column_config.NumberColumn(format="%.3f") for name in chances}
+    formats |= separated(shown.filter(regex="^(true|prediction)(_|$)"))
     st.dataframe(shown, height=height_for(len(shown), 7), column_config=formats, alt=about)
 
 

@@ -13,7 +13,7 @@ from layerbook.model.scored import MOST_SHEET_CELLS, MOST_SHEET_ROWS, csv_bytes,
 from layerbook.report.markup import score_name
 from layerbook.report.verdict import figure
 from layerbook_dashboard import session
-from layerbook_dashboard.cells import Cell, download, first_cells, height_for
+from layerbook_dashboard.cells import Cell, download, first_cells, height_for, separated
 from layerbook_dashboard.controls.forecasts import show_forecast
 from layerbook_dashboard.controls.reading import questions_asked, reading_form
 from layerbook_dashboard.text import literal
@@ -106,7 +106,7 @@ def show_answers(
         first_cells(scored.table[order], SHOWN_ROWS),
         hide_index=True,
         height=height_for(len(answers), 9),
-        column_config=formats,
+        column_config=formats | separated(answers[:SHOWN_ROWS].select_dtypes("float")),
         alt="The rows with their predictions",
     )
     if "warning" in answers:

@@ -47,12 +47,11 @@ def panel(title: str, controls: Callable[[lb.Profile], None], note: str = "") ->
 
 
 def main_table(cell: Cell) -> lb.Table:
-    if not (data.responses_source or data.more_sources):
-        return cell.run("table", lb.read, project.locate(data.source), data.source.reading)
     reads = {x: python_call(lb.read, (x.file, x.reading), {}, {}) for x in data.sources()}
     arguments = [reads[source] for source in (data.source, *data.more_sources)]
     arguments += [f"responses={reads[data.responses_source]}"] if data.responses_source else []
-    cell.code.append(f"table = lb.combine({', '.join(arguments)})")
+    call = f"lb.combine({', '.join(arguments)})" if arguments[1:] else arguments[0]
+    cell.code.append(f"table = {call}")
     with st.spinner("Reading"):
         book.know(table=(table := project.main_table(data)))
     return table
@@ -174,11 +173,10 @@ with book.cell("Split") as cell:
     if data.targets:
         with questions_asked(answer):
             others = project.other_tables(data)
-            for name in others:
-                source = data.part_sources()[name]
-                cell.run(
-                    name.removesuffix("_source"), lb.read, project.locate(source), source.reading
-                )
+            for name, source in data.part_sources().items():
+                part = name.removesuffix("_source")
+                cell.print(part, lb.read, source.file, source.reading)
+                book.know(**{part: others[name]})
             dataset = cell.run("dataset", lb.prepare, profile, **others)
         cell.chart(lb.figures.balance, dataset)
         if dataset.split_notes and not data.series:

@@ -17,7 +17,7 @@ from layerbook.program.encoding import Doubles
 from layerbook.report.figures import style
 from layerbook.report.figures.style import COLOURS, GREY, PART_COLOURS, Figure, figure, literal
 
-BUCKETS = 700
+BUCKETS = 500
 MOST_BREAKS = 200
 PANEL_HEIGHT = 120
 SHOWN_SEQUENCES = 40
