@@ -20,7 +20,7 @@ from layerbook_dashboard.cells import show_chart
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import literal, words
 
-REDRAW_SECONDS, START_SECONDS, STOP_SECONDS = 0.45, 0.5, 1
+REDRAW_SECONDS, START_SECONDS, STOP_SECONDS = 0.45, 0.7, 1
 TELLING_SECONDS = 0.15
 """Of training. Its very first steps are slow, and would make a short run look long."""
 MOST_LISTED = 1_000
@@ -104,7 +104,7 @@ def status_soon(activity: Run | Errand) -> Status | None:
     def has_news() -> bool:
         progress = activity.progress() if isinstance(activity, Run) else None
         is_telling = progress and progress.seconds > TELLING_SECONDS
-        return bool(progress and is_telling and progress.seconds_left > REDRAW_SECONDS)
+        return bool(progress and is_telling and progress.seconds_left > 3 * START_SECONDS)
 
     if activity.status() != "active":
         return activity.status()
