@@ -40,8 +40,10 @@ def first_visit(page: Page, home: Path, times: Times) -> None:
         )
         go(page, "Train")
         enter(page, "Epochs", "100000")
+        enter(page, "Batch size", "8")  # so that it lasts
         button(page, "Train").click()
         appears(page, "button", "Stop and keep")
+        appears(page, "p", "Epoch ")
         sleep(1)
         times["Redraws of the curve in a second"].append((page.evaluate(REDRAWS) - 1) / 4)
         for _ in range(3):

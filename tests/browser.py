@@ -11,14 +11,19 @@ from contextlib import closing, contextmanager, suppress
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from samples import wait_for
+from layerbook.workspace.workspace import Workspace
+from samples import csv, wait_for
 
 # Streamlit's address look-ups are stubbed, so that a fault shows in the log and nothing is sent.
+# With ON_DEMAND, no time goes to compiling networks that the tests never train.
 SERVER = """
-import sys
+import os, sys
 from streamlit import net_util
 from layerbook_dashboard.cli import main
 net_util.get_external_ip = net_util.get_internal_ip = lambda: print("LOOK-UP", flush=True)
+if os.environ.get("ON_DEMAND"):
+    from layerbook.workspace.scheduler import Scheduler
+    Scheduler.compile_ahead = Scheduler.compile_examples = lambda *_: None
 sys.exit(main(sys.argv[1:]))
 """
 
@@ -69,8 +74,14 @@ def serving(folder, port, python=sys.executable, **variables):
 
 
 @pytest.fixture(scope="module")
-def port(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("server"), port := free_port()):
+def served(tmp_path_factory):
+    """The workspace of the server on `port`."""
+    return Workspace(tmp_path_factory.mktemp("server") / "home")
+
+
+@pytest.fixture(scope="module")
+def port(served):
+    with serving(served.folder.parents[1], port := free_port(), ON_DEMAND="1"):
         yield port
 
 
@@ -84,7 +95,7 @@ def browser(chromium):
 
 
 @contextmanager
-def visiting(browser, port):
+def visiting(browser, port, place=""):
     """Fails if the page asks any other host for anything, or tries to."""
     address, strays = f"http://127.0.0.1:{port}", []
     with closing(browser.new_page()) as page:
@@ -94,7 +105,7 @@ def visiting(browser, port):
             lambda x: x.url.startswith((address, "blob:", "data:")) or strays.append(x.url),
         )
         page.on("console", lambda x: "Content Security Policy" in x.text and strays.append(x.text))
-        page.goto(address)
+        page.goto(address + place)
         yield page
     assert strays == []
 
@@ -103,6 +114,13 @@ def visiting(browser, port):
 def page(browser, port):
     with visiting(browser, port) as page:
         yield page
+
+
+def opening(workspace, page, frame, target, **settings):
+    """The address of a page of a new project, for tests that are not about the steps to it."""
+    project = workspace.create_from_file("table.csv", csv(frame))
+    project.edit(0, project.record().draft.but(data={"targets": [target]}, **settings))
+    return f"/{page}?project={project.id}"
 
 
 def settle(page):

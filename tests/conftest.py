@@ -1,11 +1,11 @@
 import os
 import shutil
 import tempfile
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from layerbook.machine import collect_rarely
 from layerbook.workspace.workspace import Workspace
 
 settings.register_profile(
@@ -17,10 +17,16 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+collect_rarely()
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that no process is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("interfaces", "export", "series"))
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_home():
+def private_home(tmp_path_factory):
     """No test touches the user's own workspace."""
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
@@ -29,8 +35,10 @@ def private_home():
         patch.setenv("LAYERBOOK_HOME", folder)
         patch.delenv("LAYERBOOK_TOKEN", raising=False)
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # it slows each process's start
-        # The servers and workers that tests start share what any of them has compiled.
-        patch.setenv("JAX_COMPILATION_CACHE_DIR", str(Path(folder, "compiled")))
+        # All the processes of one test run share what any of them has compiled.
+        own = tmp_path_factory.getbasetemp()
+        shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+        patch.setenv("JAX_COMPILATION_CACHE_DIR", str(shared / "compiled"))
         patch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
         patch.setenv("JAX_COMPILATION_CACHE_MAX_SIZE", str(2**30))
         yield

@@ -50,7 +50,7 @@ def get_ready() -> None:
     def in_turn() -> None:
         load_pages().join()
         first_page.wait(FIRST_PAGE_SECONDS)
-        scheduler()
+        scheduler().compile_examples()
         load_predictor().join()
         import_module("layerbook_dashboard.rehearsal").rehearse()
         gc.freeze()  # so that no collection walks through all these modules

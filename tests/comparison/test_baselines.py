@@ -5,8 +5,9 @@ import pytest
 from sklearn import ensemble, linear_model
 
 import layerbook as lb
+from layerbook.jobs import baseline
 from layerbook.jobs.trees import LEAST_PROBABILITY
-from samples import customers, in_time, plant, prepared, runs, sales
+from samples import churners, customers, in_time, plant, prepared, runs, sales
 
 FRAME = customers(300).assign(
     band=lambda x: np.digitize(x.spend, [85, 100, 120]), saved=lambda x: x.income / 9 + x.age**2
@@ -103,3 +104,12 @@ def test_what_does_not_suit_or_export_is_refused():
         stored(in_time(plant()), "forest")
     with pytest.raises(lb.LayerbookError, match="trees, which do not export"):
         lb.to_onnx(stored(prepared(FRAME, "band"), "boosting")[0])
+
+
+@pytest.mark.parametrize("name", ["linear", "boosting", "forest"])
+def test_a_baseline_hears_a_stop_in_the_middle_of_its_fit(monkeypatch, name):
+    monkeypatch.setattr(baseline, "TELL_SECONDS", 0)
+    dataset, heard = prepared(churners(), "churn"), []
+    experiment = lb.Experiment(data=dataset.profile.data, baseline=name)
+    with pytest.raises(lb.LayerbookError, match="Stopped before"):
+        lb.train(experiment, dataset, report=lambda x: heard.append(x) or len(heard) > 3)

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import layerbook as lb
+from layerbook.comparison.board import Attempt
 from layerbook.comparison.entrants import entrants
-from samples import churners, in_time, plant, prepared, sales, spenders, wait_for
+from samples import churners, in_time, plant, prepared, sales, spenders, trained, wait_for
 
 QUICK = {"training": {"epochs": 8, "members": 2}}
 SIMPLE = ["trivial guess", "linear model", "gradient boosting", "random forest"]
@@ -164,3 +165,17 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(comparison, tmp_p
         )
         assert killed and len(client.nthreads()) == 1
     assert scores(remote) == scores(comparison)
+
+
+def test_a_refitted_models_trivial_guess_is_the_leaderboards():
+    result = compared(spenders(2_000), target="spend", models=SIMPLE[:2])
+    trivial, linear = (result.results[name].summary for name in SIMPLE[:2])
+    for part in ("validation", "test"):
+        assert linear.baseline[part]["mae"] == pytest.approx(trivial.metrics[part]["mae"])
+
+
+def test_the_report_names_the_models_that_did_not_finish():
+    board = compared(churners(2_000), models=SIMPLE[:2]).board()
+    late = lb.Board(board.entries, attempts=[Attempt(name="slow one", state="unfinished")])
+    model = trained(prepared(churners(), "churn"), epochs=1).model
+    assert "may be better: &#x27;slow one" in lb.to_report(model, board=late)

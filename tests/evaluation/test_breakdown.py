@@ -1,5 +1,7 @@
 """Scores and curves against scikit-learn's, thresholds, and prediction intervals."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -138,3 +140,12 @@ def test_a_refit_on_all_rows_keeps_the_earlier_score_labelled():
     assert model.decision.margins == earlier.model.decision.margins
     with pytest.raises(lb.LayerbookError, match="all the rows already"):
         lb.refit(final)
+
+
+def test_a_flawless_test_score_is_not_called_overfitting():
+    frame = churners(400).query("abs(age - 49) > 3").eval("churn = age > 49")
+    evaluation = trained(prepared(frame, "churn", inputs=["age"]), learning_rate=0.1).evaluation
+    sure = evaluation.scores["train"] | {"log_loss": 0.0}
+    evaluation = replace(evaluation, scores=evaluation.scores | {"train": sure})
+    assert evaluation.scores["test"]["accuracy"] == 1
+    assert "shows no overfitting" in lb.verdict(evaluation)

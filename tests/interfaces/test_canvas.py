@@ -5,19 +5,23 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from browser import choose, click, enter, go, upload
+from browser import click, enter, go, opening, visiting
 from canvas import OUTPUT, Canvas
-from samples import HOSTILE_NAMES, churners, csv
+from samples import HOSTILE_NAMES, churners
+
+
+@pytest.fixture
+def page(browser, port, served):
+    """With five input features, two classes and the usual network."""
+    place = opening(served, "network", churners(), "churn", network="mlp")
+    with visiting(browser, port, place) as page:
+        yield page
 
 
 @pytest.fixture
 def canvas(page):
-    """On a projector's screen, with five input features, two classes and the usual network."""
+    """On a projector's screen."""
     page.set_viewport_size({"width": 1280, "height": 720})
-    upload(page, "churn.csv", csv(churners()))
-    choose(page, "Column to predict", "churn")
-    go(page, "Network")
-    click(page, "Two hidden layers")
     return Canvas(page)
 
 
@@ -148,6 +152,7 @@ def test_presenting_is_read_only(page, canvas):
 
 
 def test_the_engine_network_is_drawn_from_blank_and_trained(page):
+    page.get_by_test_id("stTopNavLink").filter(has_text="Projects").click()
     page.locator(".st-key-open-engine-torque button").click()
     expect(page.get_by_text("23,592 training and 5,899 validation steps")).to_be_visible()
     go(page, "Network")

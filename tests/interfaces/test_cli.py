@@ -1,5 +1,6 @@
 import io
 import json
+import shlex
 import socket
 import subprocess
 import sys
@@ -21,7 +22,7 @@ def run(capsys, tmp_path, monkeypatch):
     Path("spend.csv").write_bytes(csv(spenders()))
 
     def run(line, status=0):
-        assert main(line.split()) == status
+        assert main(shlex.split(line)) == status
         printed = capsys.readouterr()
         if status:
             assert printed.out == ""
@@ -179,11 +180,12 @@ def test_series_options(run):
 
 def test_compare(run):
     Path("many.csv").write_bytes(csv(spenders(2_000)))
+    models = "--model auto --model 'random forest' --model 'trivial guess'"
     facts = run(
-        "compare many.csv --target spend --epochs 3 --budget 600 --out best.layerbook --json"
+        f"compare many.csv --target spend {models} --epochs 3 --budget 600 --out best.layerbook --json"
     )
     board = facts["leaderboard"]
-    assert {"auto", "random forest", "trivial guess"} < {row["model"] for row in board}
+    assert {"auto", "random forest", "trivial guess"} == {row["model"] for row in board}
     errors = [row["validation"]["rmse"] for row in board]
     assert errors == sorted(errors) and board[0]["test"].keys() == {"rmse", "mae", "r2"}
     assert (facts["unranked"], board[0]["beats_trivial"]) == ([], True)

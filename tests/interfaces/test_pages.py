@@ -11,6 +11,7 @@ from streamlit.testing.v1 import AppTest
 import layerbook as lb
 import layerbook_dashboard
 from layerbook.design.layers import LAYERS
+from layerbook.workspace.scheduler import Scheduler
 from layerbook_dashboard import services
 from samples import churners, csv, customers, plant, runs, sales, spenders, wait_for
 
@@ -19,7 +20,11 @@ PAGES = ["data", "network", "train", "evaluate", "compare", "use"]
 
 @pytest.fixture(scope="module", autouse=True)
 def workers():
-    yield
+    """They compile only what is trained."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Scheduler, "compile_ahead", lambda *_: None)
+        patch.setattr(services, "work_ahead", lambda _: None)
+        yield
     services.close()
 
 

@@ -122,7 +122,7 @@ def test_behind_the_token_a_run_outlasts_a_killed_server_and_no_process_does(tmp
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=chromium) as browser,
-        serving(tmp_path, port, LAYERBOOK_TOKEN=TOKEN) as first,
+        serving(tmp_path, port, LAYERBOOK_TOKEN=TOKEN, ON_DEMAND="1") as first,
         visiting(browser, port) as page,
     ):
         page.get_by_label("Access token").fill(TOKEN)
@@ -141,7 +141,7 @@ def test_behind_the_token_a_run_outlasts_a_killed_server_and_no_process_does(tmp
         wait_for(lambda: workers and not any(map(is_running, workers)))
         reached = project.run(1).checkpoint().progress.step
 
-        with serving(tmp_path, port, LAYERBOOK_TOKEN=TOKEN):
+        with serving(tmp_path, port, LAYERBOOK_TOKEN=TOKEN, ON_DEMAND="1"):
             page.reload()
             expect(page.get_by_text("It was interrupted")).to_be_visible()
             click(page, "Continue")

@@ -9,7 +9,7 @@ from interfaces.test_pages import visit, workers  # noqa: F401
 from layerbook.data.series.settings import looks_like_series
 from layerbook.design.layout import clear_of
 from layerbook_dashboard.cells import first_cells
-from samples import in_time, profiled, runs, sales
+from samples import churners, in_time, profiled, runs, sales
 
 
 def unnamed_log():
@@ -66,3 +66,17 @@ def test_a_dropped_layer_that_grazes_a_node_stays_near():
     assert clear_of({"input": (0, 0)}, (-150, 35)) == (-150, 72)
     assert clear_of({"input": (0, 0)}, (-150, 43)) == (-150, 72)
     assert clear_of({"input": (0, 0)}, (-150, 60)) == (-150, 60)
+
+
+def test_a_series_with_only_its_unnamed_time_is_offered_no_estimate(workspace):
+    page = visit(workspace, unnamed_log().drop(columns="b").eval("a = a / 7"), "c")
+    labels = [x.label for x in page.app.button]
+    assert "Forecast what comes next" in labels
+    assert "Estimate it from the other columns" not in labels
+
+
+def test_rows_of_a_few_numbers_are_doubted_as_sequences():
+    profile = profiled(churners(), "churn", series={"task": "sequence"})
+    (finding,) = (x for x in profile.review.findings if x.topic == "few steps")
+    assert "only 2 steps" in finding.message
+    assert finding.remedy.applied_to(lb.Experiment(data=profile.data)).data.series is None

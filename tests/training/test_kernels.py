@@ -21,6 +21,11 @@ X = np.random.default_rng(0).normal(size=(2, 13, 3)).astype(np.float32)
 SMALL = st.integers(1, 3)
 
 
+def drawn(_key, shape, _type):
+    """JAX would compile its generator for each shape."""
+    return np.random.default_rng(shape).normal(0, 0.5, shape).astype(np.float32)
+
+
 @settings(max_examples=12)
 @given(st.integers(1, 4), SMALL, SMALL, st.tuples(st.integers(0, 3), st.integers(0, 3)))
 def test_convolution(size, stride, dilation, padding):
@@ -32,13 +37,14 @@ def test_convolution(size, stride, dilation, padding):
         stride,
         padding=[padding],
         kernel_dilation=dilation,
-        bias_init=nnx.initializers.normal(1),
+        kernel_init=drawn,
+        bias_init=drawn,
         precision="highest",
         rngs=nnx.Rngs(0),
     )
     with jax.default_matmul_precision("float32"):
-        ours = kernels.convolve(
-            spec, np.pad(X, ((0, 0), padding, (0, 0))), stock.kernel[...], stock.bias[...]
+        ours = jax.jit(partial(kernels.convolve, spec))(
+            np.pad(X, ((0, 0), padding, (0, 0))), stock.kernel[...], stock.bias[...]
         )
     assert ours.shape[1:] == spec.output_shape(X.shape[1:])
     np.testing.assert_allclose(ours, stock(X), atol=1e-5)
@@ -49,34 +55,40 @@ def test_convolution(size, stride, dilation, padding):
 def test_pooling(reduction, size, stride):
     stock = nnx.max_pool if reduction == "max" else nnx.avg_pool
     spec = Pool(reduction=reduction, size=size, stride=stride)
-    assert kernels.pool(spec, X).shape[1:] == spec.output_shape(X.shape[1:])
-    np.testing.assert_allclose(kernels.pool(spec, X), stock(X, (size,), (stride,)), atol=1e-6)
+    ours = jax.jit(partial(kernels.pool, spec))(X)
+    assert ours.shape[1:] == spec.output_shape(X.shape[1:])
+    np.testing.assert_allclose(ours, stock(X, (size,), (stride,)), atol=1e-6)
 
 
 @pytest.mark.parametrize("steps", [1, 13])
 @pytest.mark.parametrize("cell", ["gru", "lstm"])
 def test_recurrent_cells(cell, steps):
     kind = nnx.GRUCell if cell == "gru" else nnx.OptimizedLSTMCell
-    stock = kind(3, 5, bias_init=nnx.initializers.normal(1), rngs=nnx.Rngs(0))
+    stock = kind(
+        3, 5, kernel_init=drawn, recurrent_kernel_init=drawn, bias_init=drawn, rngs=nnx.Rngs(0)
+    )
     spec, x = Recur(cell=cell, units=5), X[:, :steps]
     state = np.random.default_rng(1).normal(size=(2, *spec.state())).astype(np.float32)
     biased = stock.dense_i if cell == "gru" else stock.dense_h
     weights = (stock.dense_i.kernel[...], stock.dense_h.kernel[...], biased.bias[...])
     carry = state[:, 0] if cell == "gru" else (state[:, 1], state[:, 0])
     with jax.default_matmul_precision("float32"):
-        ours, last = kernels.recur(spec, x, state, *weights)
+        ours, last = jax.jit(partial(kernels.recur, spec))(x, state, *weights)
         for step in range(steps):
             carry, hidden = stock(carry, x[:, step])
-            np.testing.assert_allclose(ours[:, step], hidden, atol=1e-5)
+            np.testing.assert_allclose(np.asarray(ours)[:, step], hidden, atol=1e-5)
     expected = [carry] if cell == "gru" else carry[::-1]
     np.testing.assert_allclose(last, np.stack(expected, axis=1), atol=1e-5)
 
 
 def assert_same_with_gradients(ours, stock, *arguments, atol=1e-4):
+    def with_gradients(function):
+        value, pull = jax.vjp(function, *arguments)
+        return value, *pull(drawn(None, value.shape, None))
+
     with jax.default_matmul_precision("float32"):
-        (value, pull), (expected, stock_pull) = (jax.vjp(f, *arguments) for f in (ours, stock))
-        push = np.random.default_rng(2).normal(size=value.shape).astype(np.float32)
-        for found, wanted in zip([value, *pull(push)], [expected, *stock_pull(push)], strict=True):
+        sides = (jax.jit(with_gradients, static_argnums=0)(f) for f in (ours, stock))
+        for found, wanted in zip(*sides, strict=True):
             np.testing.assert_allclose(found, wanted, atol=atol, rtol=1e-4)
 
 

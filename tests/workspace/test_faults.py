@@ -10,8 +10,9 @@ import pytest
 import layerbook as lb
 from layerbook import files, machine
 from layerbook.workspace import workspace as workspaces
+from layerbook.workspace.requests import Request
 from layerbook_dashboard.cli import main
-from samples import churners, csv, prepared, trained
+from samples import churners, csv, plant, prepared, trained
 
 
 class Killed(BaseException):
@@ -169,3 +170,23 @@ def test_what_is_too_large_for_memory_is_refused_with_the_figure(monkeypatch):
         lb.read(csv(churners()))
     with pytest.raises(lb.LayerbookError, match="140 rows of 5 encoded inputs would need about"):
         dataset.encoding.features(dataset.parts["train"].columns, dataset.parts["train"].rows)
+
+
+def test_an_interrupted_choice_among_networks_goes_on_from_the_best_so_far(workspace):
+    project = workspace.create_from_file("plant.csv", csv(plant(4_500)))
+    data = {"targets": ["y"], "series": {"time": "time"}}
+    draft = project.record().draft.but(data=data, training={"epochs": 3})
+    writer = project.start_run(draft)
+
+    def until_the_second_trial(progress):
+        writer.report(progress)
+        if "GRU" in progress.stage:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Request(project, draft).carried_out(until_the_second_trial)
+    run = project.run(1)
+    request = Request(project, run.record().experiment, checkpoint=run.checkpoint())
+    finished = request.carried_out(lambda _: False)
+    assert finished.experiment.network.layers[0].name == "linear"
+    assert finished.summary.refitted and finished.summary.metrics["test"]["r2"] > 0.5

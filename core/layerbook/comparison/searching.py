@@ -17,7 +17,7 @@ from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 from optuna.trial import FrozenTrial, Trial, TrialState
 
 from layerbook.comparison import pool as pools
-from layerbook.comparison.tuning import Attempt, Knobs, Search, starting_point
+from layerbook.comparison.tuning import Knobs, Search, Tried, starting_point
 from layerbook.data.dataset import Dataset
 from layerbook.design.experiment import Experiment
 from layerbook.design.variations import hidden_layers
@@ -150,10 +150,10 @@ def _asked(study: optuna.Study, start: Experiment) -> Trial:
     return trial
 
 
-def _attempts(study: optuna.Study) -> tuple[Attempt, ...]:
-    def attempt(trial: FrozenTrial) -> Attempt:
+def _attempts(study: optuna.Study) -> tuple[Tried, ...]:
+    def attempt(trial: FrozenTrial) -> Tried:
         state = _STATES.get(trial.state, "failed" if "failed" in trial.user_attrs else "stopped")
-        return Attempt.model_validate(
+        return Tried.model_validate(
             {"knobs": trial.user_attrs["knobs"], "state": state, "loss": trial.value}
         )
 

@@ -43,7 +43,7 @@ class Knobs(Value):
         )
 
 
-class Attempt(Value):
+class Tried(Value):
     knobs: Knobs
     state: Literal["running", "done", "pruned", "stopped", "failed"]
     loss: float | None
@@ -52,7 +52,7 @@ class Attempt(Value):
 
 class Search(Value):
     start: Experiment
-    trials: tuple[Attempt, ...]
+    trials: tuple[Tried, ...]
     seconds: float
     budget: float
 
@@ -60,7 +60,7 @@ class Search(Value):
         own = Knobs.of(self.start)
         return next((x.loss for x in self.trials if x.knobs == own and x.state == "done"), None)
 
-    def best_trial(self) -> Attempt | None:
+    def best_trial(self) -> Tried | None:
         done = (x for x in self.trials if x.state == "done")
         return min(done, key=lambda trial: trial.loss or 0, default=None)
 

@@ -117,8 +117,7 @@ def _linear(training: list[Part]) -> tuple[Program, Weights]:
 
     encoding = training[0].encoding
     signature, builder = encoding.signature(), _started(encoding)
-    features, wanted = flat_rows(training)
-    x, terms = features.astype(np.float64), []
+    (x, wanted), terms = flat_rows(training), []
     embeddings = signature.embeddings if len(signature.input_shape) == 1 else ()
     for position, embed in embeddings:
         rows = np.flatnonzero(x[:, position] >= 0)
@@ -126,7 +125,7 @@ def _linear(training: list[Part]) -> tuple[Program, Weights]:
         terms.append(sparse.csr_matrix(cells, (len(x), embed.levels)))
         x[:, position] = 0
     design = sparse.hstack([sparse.csr_matrix(x), *terms], "csr") if terms else x
-    kernel, bias = _coefficients(design, wanted, signature.targets)
+    kernel, bias = _coefficients(design.astype(np.float64), wanted, signature.targets)
     steps = [builder.add(learned.Linear(units=signature.targets), _flattened(builder))]
     own, *tables = np.split(kernel, np.cumsum([part.shape[1] for part in (x, *terms)])[:-1])
     weights = {f"{steps[0]}/kernel": own, f"{steps[0]}/bias": bias}

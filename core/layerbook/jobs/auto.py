@@ -103,7 +103,7 @@ class Auto:
         stage = f"Round {ceil(level) + 1}: {candidate.title}"
 
         def report(progress: Progress) -> bool:
-            told = replace(progress, stage=stage, checkpoint=None)  # a search cannot go on
+            told = replace(progress, stage=stage, checkpoint=None)  # only the best is kept
             self._stopped = bool(self._report and self._report(told))
             return self._stopped or (bool(self._tried) and perf_counter() > self._deadline)
 
@@ -127,6 +127,10 @@ class Auto:
         steps = [len(self.dataset.parts["validation"]), *(len(x.held) for x in self.stretches)]
         loss = float(np.average(losses, weights=steps))
         self._tried.append(_Tried(candidate, level, fit, outcome, loss, seconds))
+        if self._report and self._best().fit is fit:
+            kept = outcome.checkpoint
+            told = replace(kept.progress, stage=stage, checkpoint=kept, choice=fit.experiment)
+            self._stopped |= bool(self._report(told))
         return self._tried[-1]
 
     def _fit(self, candidate: Candidate, level: float) -> Fit:

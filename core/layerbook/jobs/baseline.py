@@ -1,7 +1,11 @@
 """Fitting a simple model in place of a network. Each becomes a program like any other."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from time import perf_counter
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -16,6 +20,10 @@ from layerbook.jobs.result import Result, Seconds, summarized
 from layerbook.model.model import Model
 from layerbook.program.program import INPUT, Builder
 from layerbook.training.progress import Checkpoint, History, Progress, Report
+
+TELL_SECONDS = 0.1
+_SOLVER_STEPS = ("loss_gradient", "split_next")
+"""Of a logistic regression, and of a boosted tree."""
 
 
 class Stopped(LayerbookError):
@@ -63,7 +71,8 @@ class Baseline:
 
     def _fitted(self, parts: list[Part], tell: Callable[[float], None]) -> Model:
         if self.name not in ("forest", "boosting"):
-            return baselines.fitted(self.name, parts)
+            with _now_and_then(partial(tell, 0)):
+                return baselines.fitted(self.name, parts)
         from layerbook.jobs import trees  # scikit-learn is slow to import
 
         encoding, seed = self.dataset.encoding, self.experiment.seed
@@ -73,9 +82,29 @@ class Baseline:
             forest: Any = trees.forest(x, wanted, signature.targets, seed, tell)
             spec, arrays = trees.forest_arrays(forest, signature.targets)
         else:
-            spec, arrays = trees.boosting_arrays(trees.boosting(x, wanted, seed), signature.targets)
+            with _now_and_then(partial(tell, 0)):
+                boosted = trees.boosting(x, wanted, seed)
+            spec, arrays = trees.boosting_arrays(boosted, signature.targets)
         builder = Builder()
         builder.layer = "trees"
         step = builder.add(spec, builder.input(INPUT, signature.input_shape))
         weights = {f"{step}/{name}": np.asarray(array) for name, array in arrays.items()}
         return Model(encoding, builder.program(step), weights, baseline=self.name)
+
+
+@contextmanager
+def _now_and_then(tell: Callable[[], None]) -> Iterator[None]:
+    """scikit-learn cannot be asked to stop, so `tell` is slipped in between its solvers' calls."""
+    due, earlier = perf_counter() + TELL_SECONDS, sys.gettrace()
+
+    def before_call(frame: FrameType, *_: object) -> None:
+        nonlocal due
+        if frame.f_code.co_name in _SOLVER_STEPS and perf_counter() > due:
+            due = perf_counter() + TELL_SECONDS
+            tell()
+
+    sys.settrace(before_call)
+    try:
+        yield
+    finally:
+        sys.settrace(earlier)

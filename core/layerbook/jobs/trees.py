@@ -8,10 +8,13 @@ from sklearn import ensemble
 from threadpoolctl import threadpool_limits
 
 from layerbook.data.encoding import Floats
+from layerbook.machine import cores
 from layerbook.program.learned import Trees
 from layerbook.program.primitive import Weights
 
 TREES, TREES_AT_A_TIME = 100, 10
+FEW_ROWS = 2_000
+"""Up to here, threads cost more than they save."""
 MOST_ROWS_IN_A_TREE, MOST_LEAF_VALUES = 20_000, 10_000_000
 """These keep a forest's file under about 100 MB."""
 LEAST_PROBABILITY = 1e-4
@@ -39,6 +42,7 @@ def forest(x: Floats, wanted: Any, outputs: int, seed: int, tell: Callable[[floa
         max_features="sqrt" if classifies else min(1.0, max(30 / x.shape[1], 0.1)),
         random_state=seed,
         warm_start=True,
+        n_jobs=cores() if rows > FEW_ROWS else 1,
     )
     for count in range(TREES_AT_A_TIME, TREES + 1, TREES_AT_A_TIME):
         fitted.set_params(n_estimators=count).fit(x, wanted if outputs > 1 else wanted.ravel())

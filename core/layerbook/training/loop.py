@@ -34,14 +34,14 @@ class Recipe:
     cut: Cut | None
 
 
-class Snapshot(NamedTuple):
+class Packed(NamedTuple):
     parameters: Any
     statistics: Any
 
 
 class State(NamedTuple):
-    now: Snapshot
-    kept: Snapshot
+    now: Packed
+    kept: Packed
     """The best epoch's weights, or with `keep_best` off the last sound epoch's."""
     optimizer: Any
     step: Any
@@ -102,7 +102,7 @@ class Loop:
         start, per_epoch = state.step, self.settings.steps_per_epoch
         stop = start + chunk.length
 
-        def step(index: Array, carry: tuple[Snapshot, Any, Array]) -> tuple[Snapshot, Any, Array]:
+        def step(index: Array, carry: tuple[Packed, Any, Array]) -> tuple[Packed, Any, Array]:
             now, optimizer, batches = carry
             place = index - start
             now, optimizer, scores = self.step(
@@ -133,8 +133,8 @@ class Loop:
         )
 
     def step(
-        self, now: Snapshot, optimizer: Any, index: Array, rows: Array, rate: Array
-    ) -> tuple[Snapshot, Any, Array]:
+        self, now: Packed, optimizer: Any, index: Array, rows: Array, rate: Array
+    ) -> tuple[Packed, Any, Array]:
         material, program = self.material, self.recipe.program
         sources = (material.features, material.wanted, material.windows)
         features, wanted, counts = drawn(self.recipe.cut, *sources, rows, jnp)
@@ -162,7 +162,7 @@ class Loop:
         )
         if self.settings.paces is not None:
             update *= self.settings.paces
-        now = Snapshot(now.parameters - rate * update, self.statistics.pack(statistics, end_to_end))
+        now = Packed(now.parameters - rate * update, self.statistics.pack(statistics, end_to_end))
         return now, optimizer, jnp.stack([loss, metric])
 
     def losses(self, outputs: Array, wanted: Array) -> Array:
@@ -177,7 +177,7 @@ class Loop:
             return mean_scores[..., 0]
         return jnp.mean(jnp.sqrt(mean_scores) * self.material.target_scales, axis=-1)
 
-    def watch(self, now: Snapshot) -> Array:
+    def watch(self, now: Packed) -> Array:
         """Training and validation x loss and metric."""
         weights = self.parameters.unpack(now.parameters) | self.statistics.unpack(now.statistics)
 

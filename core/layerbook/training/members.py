@@ -74,7 +74,7 @@ def members_for(
         seed, weights, paces = lesson.seed, lesson.start.weights, lesson.start.paces
         validates = len(lesson.watched) > 1
         snapshot, zero = (
-            loop.Snapshot(parameters.pack(weights), statistics.pack(weights)),
+            loop.Packed(parameters.pack(weights), statistics.pack(weights)),
             np.int32(0),
         )
         batches = Batches(lesson.rows, size, seed, shuffle=training.shuffle, even_out=normalizes)

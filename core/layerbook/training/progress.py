@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from layerbook.design.experiment import Experiment
 from layerbook.design.training import Stretch
 from layerbook.program.primitive import Weights
 
@@ -73,6 +74,8 @@ class Progress:
     latest: Snapshot | None = None
     checkpoint: "Checkpoint | None" = None
     """Every few seconds, so that an interrupted run can go on."""
+    choice: Experiment | None = None
+    """What the checkpoint is of, where the job chooses among networks."""
 
     @property
     def epoch(self) -> int:

@@ -166,7 +166,7 @@ class Trainer:
             checkpoint_now(progress.step if ending == "stopped" else None),
         )
 
-    def _weights(self, packed: loop.Snapshot) -> Weights:
+    def _weights(self, packed: loop.Packed) -> Weights:
         parameters, statistics = map(np.asarray, packed)
         return self.parameters.unpack(parameters) | self.statistics.unpack(statistics)
 

@@ -126,6 +126,10 @@ class RunWriter:
     def report(self, progress: Progress) -> None:
         run = self.activity
         write_checkpoint(run.progress_file, Checkpoint(progress, []), durable=False)
+        if progress.choice:  # first the old checkpoint goes, which does not fit the new network
+            run.checkpoint_file.unlink(missing_ok=True)
+            self.record = self.record.but(experiment=progress.choice)
+            self.record.write(run.record_file)
         if progress.checkpoint:
             write_checkpoint(run.checkpoint_file, progress.checkpoint)
 

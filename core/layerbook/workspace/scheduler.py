@@ -15,7 +15,7 @@ from layerbook.workspace.activity import Activity, ErrandWriter
 from layerbook.workspace.project import Project
 from layerbook.workspace.requests import Entered, Request
 from layerbook.workspace.run import Run, RunWriter
-from layerbook.workspace.worker import Worker
+from layerbook.workspace.worker import COMPILE_EXAMPLES, STOP, Worker
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,11 @@ class Scheduler:
         self._due: dict[Project, Timer] = {}
         self._closed = False
         self.cluster = cluster
+
+    def compile_examples(self) -> None:
+        """Until the first worker is needed."""
+        if worker := self._seats[0].worker:
+            worker.tell(COMPILE_EXAMPLES)
 
     def compile_ahead(self, project: Project, experiment: Experiment, after: float = 0) -> None:
         """Unless another request of the project comes within `after` seconds, as edits do."""
@@ -115,7 +120,7 @@ class Scheduler:
             for seat in self._seats:
                 writer = seat.job.writer if seat.job else None
                 if seat.worker and writer and writer.activity == activity:
-                    seat.worker.ask_to_stop()
+                    seat.worker.tell(STOP)
             for job in list(self._queues.get(project, ())):
                 if job.writer and job.writer.activity == activity:
                     self._queues[project].remove(job)

@@ -22,7 +22,7 @@ from layerbook.errors import LayerbookError
 from layerbook.workspace.requests import Report, Request
 from layerbook.workspace.tables import prepare_example
 
-STOP = "stop"
+STOP, COMPILE_EXAMPLES = "stop", "compile examples"
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Worker:
                 _send(self.process.stdin, request)
             while not isinstance(message := pickle.load(self.process.stdout), _Last):
                 if report(message):
-                    self.ask_to_stop()
+                    self.tell(STOP)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:  # or closed
             self.close()
             raise LayerbookError(
@@ -62,10 +62,10 @@ class Worker:
             raise message.outcome
         return message.outcome
 
-    def ask_to_stop(self) -> None:
+    def tell(self, order: str) -> None:
         assert self.process.stdin
         with self._sending, suppress(OSError, ValueError):  # `do` reports a worker that has gone
-            _send(self.process.stdin, STOP)
+            _send(self.process.stdin, order)
 
     def is_alive(self) -> bool:
         return self.process.poll() is None
@@ -87,7 +87,7 @@ def serve() -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # pages come first
     sys.setswitchinterval(0.001)  # or compiling the examples would hold a first request up
-    requests, stop = SimpleQueue[Request](), Event()
+    requests, stop = SimpleQueue[Request | str](), Event()
 
     def report(message: object) -> bool:
         _send(replies, message)
@@ -97,12 +97,13 @@ def serve() -> None:
     import_module("layerbook.jobs.choice")  # only the worker pays for importing JAX
     gc.freeze()
     is_needed = Event()
-    Thread(target=_compile_examples, args=(is_needed,), daemon=True).start()
     while True:
-        request = requests.get()
-        is_needed.set()
-        _send(replies, _Last(_handle(request, report)))
-        gc.collect()  # tables and their results refer to each other
+        if isinstance(request := requests.get(), Request):
+            is_needed.set()
+            _send(replies, _Last(_handle(request, report)))
+            gc.collect()  # tables and their results refer to each other
+        else:
+            Thread(target=_compile_examples, args=(is_needed,), daemon=True).start()
 
 
 def _compile_examples(is_needed: Event) -> None:
@@ -116,14 +117,15 @@ def _compile_examples(is_needed: Event) -> None:
                 job_for(examples[name], prepare_example(examples[name].data)).compile_scoring()
 
 
-def _listen(orders: IO[bytes], requests: SimpleQueue[Request], stop: Event) -> None:
+def _listen(orders: IO[bytes], requests: SimpleQueue[Request | str], stop: Event) -> None:
     try:
         while True:
             message = pickle.load(orders)
             if message == STOP:
                 stop.set()
             else:
-                stop.clear()
+                if isinstance(message, Request):
+                    stop.clear()
                 requests.put(message)
     finally:
         os._exit(0)  # the server has gone, and no worker may outlive it

@@ -3,6 +3,7 @@
 import streamlit as st
 
 import layerbook as lb
+from layerbook.design.experiment import AUTO
 from layerbook.report.markup import score_name
 from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, session
@@ -99,7 +100,9 @@ with book.cell("Training") as cell:
             show(f"**Run {run.number}: {literal(run.name())}.** {said}")
         else:
             cause = record.error or "It was interrupted, as when the server stops."
-            remedy = " Continue goes on from its last checkpoint." * run.can_go_on()
+            is_choice = record.title == AUTO and record.experiment.data.series
+            start = "the best network so far" if is_choice else "its last checkpoint"
+            remedy = f" Continue goes on from {start}." * run.can_go_on()
             st.error(f"**Run {run.number}.** {literal(cause)}{remedy}")
         if progress and len(progress.history.batches):
             kept = summary.kept_epoch if summary else None
