@@ -181,9 +181,8 @@ def test_series_options(run):
 def test_compare(run):
     Path("many.csv").write_bytes(csv(spenders(2_000)))
     models = "--model auto --model 'random forest' --model 'trivial guess'"
-    facts = run(
-        f"compare many.csv --target spend {models} --epochs 3 --budget 600 --out best.layerbook --json"
-    )
+    options = f"{models} --epochs 3 --budget 600 --out best.layerbook --json"
+    facts = run(f"compare many.csv --target spend {options}")
     board = facts["leaderboard"]
     assert {"auto", "random forest", "trivial guess"} == {row["model"] for row in board}
     errors = [row["validation"]["rmse"] for row in board]

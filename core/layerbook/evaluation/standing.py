@@ -16,11 +16,7 @@ import numpy as np
 
 from layerbook.data.dataset import Dataset, Part
 from layerbook.evaluation.evaluation import Evaluation, scores_like
-from layerbook.evaluation.scores import (
-    Scores,
-    accuracy_interval,
-    log_losses,
-)
+from layerbook.evaluation.scores import Scores, accuracy_interval, log_losses
 from layerbook.program.encoding import Doubles
 from layerbook.values import Value
 

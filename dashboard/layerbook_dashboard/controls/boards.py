@@ -133,9 +133,7 @@ def head_to_head(cell: Cell, board: lb.Board) -> None:
     if len(differences):
         st.caption("The settings in which they differ:")
         st.dataframe(
-            differences,
-            height=height_for(len(differences), 8),
-            alt="The settings that differ",
+            differences, height=height_for(len(differences), 8), alt="The settings that differ"
         )
 
 

@@ -65,12 +65,7 @@ with book.cell("Training") as cell:
     status = runs.status_soon(run) if run else None
     with st.container(horizontal=True, vertical_alignment="center"):
         if run and status == "active":
-            st.button(
-                "Stop and keep",
-                icon=":material/stop:",
-                on_click=session.stop,
-                args=(run,),
-            )
+            st.button("Stop and keep", icon=":material/stop:", on_click=session.stop, args=(run,))
         else:
             label = "Train again" if run else "Train"
             st.button(

@@ -6,12 +6,7 @@ from math import prod
 from string import Template
 
 from layerbook.export.c.network import NetworkWriter
-from layerbook.export.c.text import (
-    comment,
-    double,
-    indented,
-    template,
-)
+from layerbook.export.c.text import comment, double, indented, template
 from layerbook.export.interface import Interface, Signal
 from layerbook.export.names import identifiers, remark
 from layerbook.program import encoding

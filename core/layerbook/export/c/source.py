@@ -3,14 +3,7 @@
 from collections.abc import Iterator
 
 from layerbook.export.c.header import Header
-from layerbook.export.c.text import (
-    comment,
-    double,
-    function,
-    indented,
-    kernels_for,
-    single,
-)
+from layerbook.export.c.text import comment, double, function, indented, kernels_for, single
 from layerbook.export.interface import Signal
 from layerbook.export.names import remark
 from layerbook.export.ports import Port

@@ -118,11 +118,7 @@ def points(
 ) -> Figure:
     """Rows by two inputs, coloured by the probability or the error of the output `label`."""
     rows, shown = evaluation.dataset.parts[part], _shown(evaluation, part)
-    frame, answers, truth = (
-        rows.frame(shown),
-        evaluation.answers[part][shown],
-        rows.truth[shown],
-    )
+    frame, answers, truth = (rows.frame(shown), evaluation.answers[part][shown], rows.truth[shown])
     (across, x_axis), (up, y_axis) = style.plotted(frame[x]), style.plotted(frame[y])
     classes = evaluation.model.encoding.classes
     colouring: dict[str, Any]
