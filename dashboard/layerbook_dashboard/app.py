@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from layerbook_dashboard import navigation, services
+from layerbook_dashboard import navigation, screen, services
 
 services.load_pages().join()
 
@@ -12,7 +12,9 @@ st.set_page_config(page_title="Layerbook", page_icon=str(navigation.ICON), layou
 st.logo(str(navigation.ICON))
 page = st.navigation(navigation.pages(), position="top")
 services.collect_garbage()
-session.follow_address(page.title)
+session.follow_address()
+screen.begin(page.title)
 with cells.errors_shown():
     page.run()
+screen.end()
 services.first_page.set()

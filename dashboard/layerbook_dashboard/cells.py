@@ -12,7 +12,7 @@ from layerbook.errors import LayerbookError, Question
 from layerbook.files import disk_errors_explained, safe_name
 from layerbook.report.python import python, python_call
 from layerbook.workspace.memory import remembered
-from layerbook_dashboard import session
+from layerbook_dashboard import screen, session
 from layerbook_dashboard.text import literal
 
 P = ParamSpec("P")
@@ -46,7 +46,7 @@ class Notebook:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.title(title, anchor=False, width="content")
             st.markdown(f":gray[**{literal(self.record.name)}** · {question}]", width="stretch")
-            can_undo = bool(session.project().history().undo)
+            can_undo = session.project().history().undo and not st.session_state.get("presenting")
             st.button(
                 "Undo",
                 icon=":material/undo:",
@@ -77,7 +77,7 @@ class Notebook:
                 finished = True
             self._footer(cell)
         if needed and not finished:
-            st.stop()
+            screen.stop()
 
     def _footer(self, cell: "Cell") -> None:
         place = f"{self.title}: {cell.title}"

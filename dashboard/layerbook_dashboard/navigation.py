@@ -6,6 +6,8 @@ from typing import Literal, NoReturn
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+from layerbook_dashboard import screen
+
 PageName = Literal["Projects", "Data", "Network", "Train", "Evaluate", "Compare", "Use"]
 
 ICON = Path(__file__).with_name("icon.svg")
@@ -41,4 +43,4 @@ def needs(message: str, name: PageName) -> NoReturn:
     """End a page that was opened too early. `message` is Markdown."""
     st.info(message, icon=":material/info:")
     next_step(name, f"Go to {name}")
-    st.stop()
+    screen.stop()

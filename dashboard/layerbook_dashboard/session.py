@@ -36,10 +36,8 @@ def _seen() -> _Seen:
     return seen
 
 
-def follow_address(page: str) -> None:
+def follow_address() -> None:
     """A reload starts with the address alone, and a page change with the state alone."""
-    st.session_state["is new page"] = st.session_state.get("page") != page
-    st.session_state["page"] = page
     for name in ("project", "run"):
         st.session_state.setdefault(name, st.query_params.get(name))
     place = {name: st.session_state[name] for name in ("project", "run") if st.session_state[name]}

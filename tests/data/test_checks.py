@@ -150,7 +150,7 @@ def test_constant_columns_and_free_text_are_left_out():
     remarks = [f"the customer called us about bill {n} today" for n in range(200)]
     profile = profiled(churners().assign(site=3.5, remark=remarks), "churn")
     assert profile.review.reasons == {
-        "site": "it has the same value in every row",
+        "site": "it has one value only",
         "remark": "it is free text",
     }
 

@@ -149,3 +149,23 @@ def test_a_flawless_test_score_is_not_called_overfitting():
     evaluation = replace(evaluation, scores=evaluation.scores | {"train": sure})
     assert evaluation.scores["test"]["accuracy"] == 1
     assert "shows no overfitting" in lb.verdict(evaluation)
+
+
+def test_a_rare_class_is_calibrated_up_to_its_likeliest_rows():
+    frame = spenders(4_000).assign(spend=lambda x: np.where(x.spend > 158, "high", "low"))
+    evaluation = trained(prepared(frame, "spend"), learning_rate=0.05).evaluation
+    assert breakdown.calibration(evaluation, "train", "high")["said"].max() > 0.8
+
+
+def test_several_targets_errors_are_given_each_in_its_own_units():
+    evaluation = trained(prepared(spenders(), "spend", "income"), epochs=3).evaluation
+    spend, income = evaluation.by_target("test")["mae"]
+    assert f"{spend:.4g} for 'spend' and {income:,.0f} for 'income'" in lb.verdict(evaluation)
+
+
+def test_the_verdict_says_when_the_intervals_are_too_narrow():
+    frame = spenders(1_000).assign(day=range(1_000))
+    frame.loc[850:, "spend"] += np.random.default_rng(0).normal(0, 30, 150)
+    for rows, is_said in ((frame, True), (frame[:850], False)):
+        dataset = prepared(rows, "spend", split={"method": "time", "column": "day"})
+        assert ("too narrow" in lb.verdict(trained(dataset).evaluation)) == is_said

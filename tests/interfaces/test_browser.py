@@ -6,7 +6,18 @@ import numpy as np
 from playwright.sync_api import expect
 
 import layerbook as lb
-from browser import HANDSHAKE, choose, click, enter, go, status_of, upload
+from browser import (
+    HANDSHAKE,
+    choose,
+    click,
+    enter,
+    go,
+    opening,
+    settle,
+    status_of,
+    upload,
+    visiting,
+)
 from samples import HOSTILE_NAMES, churners, csv
 
 
@@ -86,6 +97,9 @@ def test_the_board_fills_through_a_reload_and_stop_keeps_it(page):
     click(page, "Stop and keep")
     expect(page.get_by_text("'linear model' comes first")).to_be_visible()
     expect(page.get_by_text("5 models did not finish in time")).to_be_visible()
+    choose(page, "Run", re.compile("linear model"))
+    enter(page, "Name", "linear model, renamed")
+    expect(page.get_by_role("combobox", name="Run")).to_have_value(re.compile("renamed"))
     click(page, "Evaluate linear model")
     expect(page.get_by_text("Right on")).to_be_visible()
     for name in ("Use", "Train", "Evaluate"):  # the run in the picker is the one on the page
@@ -122,3 +136,26 @@ def test_foreign_hosts_and_origins_are_refused(port):
     assert status_of(port, "/_stcore/stream", Origin="http://elsewhere.invalid", **HANDSHAKE) == 403
     assert status_of(port, "/", Origin="http://127.0.0.1:1") == 403
     assert status_of(port, "/", Host="elsewhere.invalid") == 403
+
+
+def test_controls_that_come_back_after_an_error_edit_nothing(browser, port, served):
+    frame = churners().rename(columns={"age": "âge"})
+    with visiting(browser, port, opening(served, "data", frame, "churn")) as page:
+        project = served.projects()[0]
+        before = project.record().draft
+        page.get_by_text("How the file is read").click()
+        enter(page, "Character set", "ascii")
+        click(page, "utf_8")
+        expect(page.get_by_label("Test share", exact=True)).to_have_value("0.15")
+        page.get_by_text("Filter the rows").click()
+        choose(page, "Keep rows where", "income")
+        choose(page, "Test", ">")
+        page.get_by_label("Value", exact=True).fill("100")
+        click(page, "Add filter")
+        page.get_by_role("button", name="'income' > 100").wait_for()
+        page.get_by_role("combobox", name="Column to predict").press("Escape")
+        page.get_by_role("tab", name="Correlations").click()
+        settle(page)
+    filters = [lb.Filter(column="income", test=">", value="100")]
+    expected = before.data.but(source={"reading": {"encoding": "utf_8"}}, filters=filters)
+    assert project.record().draft.data == expected

@@ -9,7 +9,7 @@ from interfaces.test_pages import visit, workers  # noqa: F401
 from layerbook.data.series.settings import looks_like_series
 from layerbook.design.layout import clear_of
 from layerbook_dashboard.cells import first_cells
-from samples import churners, in_time, profiled, runs, sales
+from samples import churners, in_time, plant, profiled, runs, sales
 
 
 def unnamed_log():
@@ -80,3 +80,21 @@ def test_rows_of_a_few_numbers_are_doubted_as_sequences():
     (finding,) = (x for x in profile.review.findings if x.topic == "few steps")
     assert "only 2 steps" in finding.message
     assert finding.remedy.applied_to(lb.Experiment(data=profile.data)).data.series is None
+
+
+def test_a_drifting_pace_is_noted_and_a_sample_time_of_gaps_refused():
+    frame = plant(300).assign(time=np.cumsum(np.linspace(8.2, 11.8, 300)))
+    assert any("unevenly timed" in note for note in in_time(frame).notes())
+    with pytest.raises(lb.LayerbookError, match="mostly gaps"):
+        in_time(frame, resample=True, sample_time=1)
+
+
+def test_a_forecasts_worst_rows_and_report_say_when_and_from_what():
+    dataset = in_time(plant(), task="forecast", horizon=3, known_ahead=["u"])
+    evaluation = lb.train(
+        lb.Experiment(data=dataset.profile.data, baseline="linear"), dataset
+    ).evaluation
+    worst = lb.worst_rows(evaluation, "test")
+    assert list(worst.time) == list((worst.index - 2) / 2)
+    assert set(worst["steps ahead"]) == {1, 2, 3}
+    assert "given the future of &#x27;u" in lb.to_report(evaluation)

@@ -147,7 +147,7 @@ def test_a_time_that_starts_again_asks_for_the_recording_column():
 
 def test_another_sample_rate_is_refused_at_prediction():
     model = trained(in_time(plant(200)), "arx", epochs=1).model
-    with pytest.raises(lb.LayerbookError, match="1 in 'time' apart"):
+    with pytest.raises(lb.LayerbookError, match="1 apart in 'time'"):
         model.predict(plant(200)[::2])
     assert model.predict(plant(200).drop(columns="time")).equals(model.predict(plant(200)))
 

@@ -9,6 +9,7 @@ import pytest
 
 import layerbook as lb
 from layerbook import files, machine
+from layerbook.jobs import auto
 from layerbook.workspace import workspace as workspaces
 from layerbook.workspace.requests import Request
 from layerbook_dashboard.cli import main
@@ -172,21 +173,26 @@ def test_what_is_too_large_for_memory_is_refused_with_the_figure(monkeypatch):
         dataset.encoding.features(dataset.parts["train"].columns, dataset.parts["train"].rows)
 
 
-def test_an_interrupted_choice_among_networks_goes_on_from_the_best_so_far(workspace):
+def test_an_interrupted_choice_among_networks_goes_on_to_the_same_model(workspace, monkeypatch):
+    offered = auto.candidates
+    monkeypatch.setattr(auto, "candidates", lambda train: offered(train)[1::-1])
     project = workspace.create_from_file("plant.csv", csv(plant(4_500)))
     data = {"targets": ["y"], "series": {"time": "time"}}
-    draft = project.record().draft.but(data=data, training={"epochs": 3})
-    writer = project.start_run(draft)
+    draft = project.record().draft.but(data=data, training={"epochs": 20, "budget": 3_600})
+    writer, stages = project.start_run(draft), []
 
     def until_the_second_trial(progress):
         writer.report(progress)
-        if "GRU" in progress.stage:
+        if "ARX" in progress.stage:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         Request(project, draft).carried_out(until_the_second_trial)
-    run = project.run(1)
-    request = Request(project, run.record().experiment, checkpoint=run.checkpoint())
-    finished = request.carried_out(lambda _: False)
-    assert finished.experiment.network.layers[0].name == "linear"
-    assert finished.summary.refitted and finished.summary.metrics["test"]["r2"] > 0.5
+    request = Request(project, draft, checkpoint=project.run(1).checkpoint())
+    continued = request.carried_out(lambda progress: stages.append(progress.stage))
+    assert not any("GRU" in stage for stage in stages)
+    assert [(x.network, x.chosen) for x in continued.summary.trials] == [
+        ("GRU", True),
+        ("Linear ARX", False),
+    ]
+    assert continued.model == Request(project, draft).carried_out(lambda _: False).model

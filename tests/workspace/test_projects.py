@@ -92,12 +92,15 @@ def test_the_listing_shows_each_change_to_a_run_that_had_settled(workspace):
     run, long_ago = writer.activity, count()
 
     def after(change):
-        os.utime(run.folder, (0, next(long_ago)))
+        for path in (run.folder, run.record_file):
+            os.utime(path, (0, next(long_ago)))
         assert project.listing()[0] is project.listing()[0]
         change()
         return project.listing()
 
     assert after(lambda: writer.fail("why"))[0].record.error == "why"
     assert after(lambda: run.relabel(name="mine"))[0].name == "mine"
-    assert after(run.delete) == []
+    assert after(lambda: run.record_file.write_text("{")) == []
+    assert list(project.damaged_runs()) == [run]
+    run.delete()
     assert project.start_run(project.record().draft).activity.number == 2

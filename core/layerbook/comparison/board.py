@@ -42,7 +42,12 @@ class Board:
     ) -> None:
         """By default it ranks on log loss or RMSE. Of equals, the earlier entry stays ahead."""
         entries = list(entries)
-        self.unranked = [attempt for attempt in attempts if attempt.state != "done"]
+        taken = {entry.name for entry in entries}
+        self.unranked = [
+            x.but(name=f"{x.name} (anew)") if x.name in taken else x
+            for x in attempts
+            if x.state != "done"
+        ]
         if len({(x.standing.split, x.standing.folds) for x in entries}) != 1:
             raise LayerbookError("Only runs on the same data and split can be ranked together.")
         self.folds = entries[0].standing.folds

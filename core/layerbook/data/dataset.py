@@ -66,13 +66,16 @@ class Part:
         return frame.iloc[self.rows[among]].set_axis(pd.Index(self.lines[among], name="line"))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     profile: Profile
     encoding: Encoding
     parts: dict[PartName, Part]
     """Only those that have rows."""
     split_notes: list[str]
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {self.sizes()} for {quoted(self.encoding.target_names)}>"
 
     def sizes(self) -> dict[PartName, int]:
         return {name: self.parts[name].size if name in self.parts else 0 for name in PARTS}

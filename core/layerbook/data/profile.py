@@ -17,7 +17,7 @@ from layerbook.errors import LayerbookError, counted, quoted, unknown
 MOST_CLASSES = 1_000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Profile:
     data: Data
     table: Table
@@ -33,6 +33,9 @@ class Profile:
     """And where the usable ones are."""
     review: Review
     row_notes: list[str]
+
+    def __repr__(self) -> str:
+        return f"<Profile: {counted(len(self.columns), 'column')} of '{self.table.name}'>"
 
     def role(self, name: str) -> Role:
         if name in self.data.targets:

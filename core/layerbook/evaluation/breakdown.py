@@ -3,14 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from layerbook.data.series.part import SeriesPart
 from layerbook.data.split import PartName
 from layerbook.errors import LayerbookError, unknown
 from layerbook.evaluation import thresholds
 from layerbook.evaluation.evaluation import Evaluation
 from layerbook.evaluation.scores import class_scores, log_losses, number_scores
 
+AHEAD = "steps ahead"
 MOST_GROUPS, RANGES = 20, 5
 MOST_RANKED_CLASSES = 30
+WIDEST_GROUP, FEWEST_IN_A_GROUP = 0.45, 8
 
 
 def per_class(evaluation: Evaluation, part: PartName) -> pd.DataFrame:
@@ -30,7 +33,13 @@ def calibration(evaluation: Evaluation, part: PartName, label: str) -> pd.DataFr
     place = evaluation.class_number(label)
     said = evaluation.answers[part][:, place]
     count = int(np.clip(len(said) // 15, 2, 10))
-    bins = np.searchsorted(np.quantile(said, np.arange(1, count) / count), said)
+    edges = np.r_[0, np.quantile(said, np.arange(1, count) / count), 1]
+    for edge in (0.5, 0.2, 0.8):  # or all the likely rows of a rare class would make one point
+        low, high = edges[(above := np.searchsorted(edges, edge)) - 1], edges[above]
+        sides = np.histogram(said, [low, edge, high])[0]
+        if high - low > WIDEST_GROUP and sides.min() >= FEWEST_IN_A_GROUP:
+            edges = np.insert(edges, above, edge)
+    bins = np.searchsorted(edges[1:-1], said)
     rows = pd.DataFrame({"said": said, "true": evaluation.dataset.parts[part].truth == place})
     return rows.groupby(bins).mean().assign(rows=rows.groupby(bins).size())
 
@@ -67,8 +76,20 @@ def _with_rows(evaluation: Evaluation, part: PartName, chosen: np.ndarray) -> pd
         answers = answers.iloc[:, :2].assign(probability=answers.iloc[:, 2:].max(axis=1))
     rows = evaluation.dataset.parts[part]
     own = rows.frame(chosen, whole=True).drop(columns=rows.encoding.target_names)
+    if isinstance(rows, SeriesPart):
+        own = pd.concat([_when(rows, chosen).set_axis(own.index), own], axis=1)
     own.columns = [f"{name} (in the file)" if name in answers else name for name in own.columns]
     return pd.concat([answers, own], axis=1)
+
+
+def _when(part: SeriesPart, chosen: np.ndarray) -> pd.DataFrame:
+    clock, timeline = part.encoding.clock, part.track.timeline
+    assert clock
+    stamps = ((clock.recording, timeline.recordings), (clock.time, timeline.times))
+    found = {x.name: own.iloc[part.rows[chosen]].array for x, own in stamps if x}
+    if part.is_scored.shape[1] > 1 and AHEAD not in part.columns:
+        found[AHEAD] = pd.array(np.nonzero(part.is_scored)[1][chosen] + 1)
+    return pd.DataFrame(found, range(len(chosen)))
 
 
 def score_by(evaluation: Evaluation, part: PartName, column: str) -> pd.DataFrame:

@@ -26,6 +26,7 @@ from layerbook.report.figures.style import Figure
 from layerbook.report.markup import Html, table, tag
 from layerbook.report.notebook import repeating_code
 from layerbook.report.ranking import ranking, unfinished
+from layerbook.report.set_up import set_up_in_words
 from layerbook.report.verdict import gains_in_words, verdict
 from layerbook.training.progress import History
 
@@ -113,9 +114,12 @@ class _Writer:
         files = quoted(Path(source.file).name for source in self.origin.experiment.data.sources())
         inputs = self.model.encoding.inputs
         yield tag("p", f"From {files}, with {counted(len(inputs), 'input')}.")
+        split = self.origin.experiment.data.split
         if self.evaluation:
+            split = self.evaluation.dataset.profile.review.split
             sizes = self.evaluation.dataset.sizes().items()
             yield tag("p", f"{listed(f'{n:,} {PART_WORDS[part]}' for part, n in sizes if n)} rows.")
+        yield tag("p", " ".join(set_up_in_words(self.model.encoding, split)))
         kinds = [
             (x.reader.name, x.kind, x.encoding.replace("_", "-")) for x in inputs[:MOST_LISTED]
         ]
@@ -140,8 +144,9 @@ class _Writer:
         training, curve = self.origin.experiment.training, np.array(self.origin.curve, float)
         yield tag(
             "p",
-            f"{counted(int(curve[-1, 0]), 'epoch')} of {training.optimizer} in batches of "
-            f"{training.batch_size}, from a learning rate of {training.learning_rate:g}.",
+            f"{counted(int(curve[-1, 0]), 'epoch')} of the optimiser '{training.optimizer}', "
+            f"in batches of {training.batch_size}, "
+            f"from a learning rate of {training.learning_rate:g}.",
         )
         epochs = np.arange(1, curve[-1, 0] + 1)
         values = np.column_stack([np.interp(epochs, curve[:, 0], own) for own in curve.T[1:]])
@@ -221,6 +226,8 @@ class _Writer:
             if board.folds > 1:
                 shown.columns = shown.columns.str.replace("validation", "cross_validated")
             yield table(shown[:MOST_LISTED], scores=True)
+            if self.model.decision.threshold:
+                yield tag("p", "Here every model predicts the likeliest class.", kind="aside")
 
     def _repeating(self) -> Iterator[Html]:
         versions = listed(

@@ -52,7 +52,7 @@ def head_to_head(board: Board, first: str, second: str) -> str:
     if lead is None:
         return "One of them gave answers that are not finite, so they cannot be compared."
     if lead.value == lead.low == lead.high == 0:
-        return f"No: '{first}' and '{second}' score exactly the same."
+        return f"No: '{first}' and '{second}' score exactly the same on {basis(board)}."
     ahead, behind = (first, second) if lead.value >= 0 else (second, first)
     low, high = sorted(x if ahead == first else -x for x in (lead.low, lead.high))
     widened = f", allowing for luck among {len(board.entries)} models" * (len(board.entries) > 2)

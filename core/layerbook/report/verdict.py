@@ -12,6 +12,7 @@ from layerbook.evaluation.thresholds import found_among
 
 OVERFITS_BELOW = 0.8
 """The training error, as a share of the held-out one."""
+NARROW_BELOW = 0.82
 _RIVAL_WORDS = {
     "linear": "a linear model",
     "last value": "repeating the last value",
@@ -30,7 +31,27 @@ def verdict(evaluation: Evaluation) -> str:
 
 
 def cautions(evaluation: Evaluation) -> str:
-    return " ".join(filter(None, [_defeat(evaluation), overfitting(evaluation)]))
+    return " ".join(
+        filter(None, [_defeat(evaluation), overfitting(evaluation), _narrow(evaluation)])
+    )
+
+
+def _narrow(evaluation: Evaluation) -> str:
+    part = evaluation.headline_part
+    if part != "test" or (share := evaluation.coverage(part)) is None:
+        return ""
+    if accuracy_interval(share, len(evaluation.answers[part]))[1] > NARROW_BELOW:
+        return ""
+    return f"Its 90% intervals hold only {share:.0%} of the test values, so they are too narrow."
+
+
+def _error(evaluation: Evaluation, metric: str) -> str:
+    """Each target's own, since their units may differ."""
+    part, names = evaluation.headline_part, evaluation.model.encoding.target_names
+    if not names[1:]:
+        return figure(evaluation.scores[part][metric])
+    each = evaluation.by_target(part)[metric].groupby(level=0, sort=False).first()
+    return listed(f"{figure(error)} for '{name}'" for name, error in each.items())
 
 
 def _defeat(evaluation: Evaluation) -> str:
@@ -108,10 +129,11 @@ def score_in_words(evaluation: Evaluation) -> str:
             f"interval {100 * low:.0f} to {high:.0%}). Always guessing the commonest class gets "
             f"{trivial['accuracy']:.1%}{linear}.{_CAVEATS[part]}"
         )
-    several = " averaged over the targets" if encoding.targets[1:] else ""
+    metric = "mae" if series is None else "rmse"
+    several = f" {figure(score[metric])} averaged over the targets" * bool(encoding.targets[1:])
     if series is None:
         return (
-            f"Off by {figure(score['mae'])} on average on {rows} (MAE{several}"
+            f"Off by {_error(evaluation, metric)} on average on {rows} (MAE{several}"
             f"{_range(evaluation, 'mae')}; RMSE "
             f"{figure(score['rmse'])}, R² {figure(score['r2'], 3)}). Always guessing the "
             f"mean is off by {figure(trivial['mae'])}.{_CAVEATS[part]}"
@@ -129,7 +151,7 @@ def score_in_words(evaluation: Evaluation) -> str:
         if name in _RIVAL_WORDS
     )
     return (
-        f"Typically off by {figure(score['rmse'])} {how} (RMSE{several}"
+        f"Typically off by {_error(evaluation, metric)} {how} (RMSE{several}"
         f"{_range(evaluation, 'rmse')}; MAE "
         f"{figure(score['mae'])}{fit}). By the same measure: "
         f"{others or 'always guessing the mean ' + figure(trivial['rmse'])}.{_CAVEATS[part]}"

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from layerbook.design.experiment import Experiment
 from layerbook.design.training import Stretch
 from layerbook.program.primitive import Weights
 
@@ -74,8 +73,6 @@ class Progress:
     latest: Snapshot | None = None
     checkpoint: "Checkpoint | None" = None
     """Every few seconds, so that an interrupted run can go on."""
-    choice: Experiment | None = None
-    """What the checkpoint is of, where the job chooses among networks."""
 
     @property
     def epoch(self) -> int:
@@ -91,6 +88,16 @@ class Progress:
         return self.seconds / max(self.step, 1) * (self.total_steps - self.step)
 
 
+class Tried(NamedTuple):
+    """A finished trial of one candidate for the automatic network."""
+
+    network: str
+    level: float
+    epochs: int
+    loss: float
+    seconds: float
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     progress: Progress
@@ -98,6 +105,8 @@ class Checkpoint:
     """The loop's weights, optimiser state and counters."""
     snapshots: tuple[Snapshot, ...] = ()
     stretches: tuple[Stretch, ...] = ()
+    tried: tuple[Tried, ...] = ()
+    """While a network is being chosen. The state is then that of the best."""
 
 
 Report = Callable[[Progress], bool | None]

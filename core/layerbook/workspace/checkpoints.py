@@ -11,7 +11,7 @@ from layerbook.design.training import Stretch
 from layerbook.errors import LayerbookError
 from layerbook.files import read_file, write_atomically
 from layerbook.program.primitive import Weights
-from layerbook.training.progress import Checkpoint, History, Progress, Snapshot
+from layerbook.training.progress import Checkpoint, History, Progress, Snapshot, Tried
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint, *, durable: bool = True) -> None:
@@ -23,6 +23,7 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint, *, durable: bool = True
         "history": {"metric": history.metric, "steps_per_epoch": history.steps_per_epoch},
         "state": len(checkpoint.state),
         "stretches": [stretch.model_dump(mode="json") for stretch in checkpoint.stretches],
+        "tried": checkpoint.tried,
     }
     arrays: dict[str, np.ndarray] = {
         "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8),
@@ -48,8 +49,8 @@ def read_checkpoint(path: Path) -> Checkpoint:
         snapshots = tuple(Snapshot(step, by_step[step]) for step in sorted(by_step))
         latest = snapshots[-1] if snapshots else None
         progress = Progress(history=history, latest=latest, **facts["progress"])
-        return Checkpoint(
-            progress, state, snapshots, tuple(map(Stretch.model_validate, facts["stretches"]))
-        )
+        stretches = tuple(map(Stretch.model_validate, facts["stretches"]))
+        tried = tuple(map(Tried._make, facts.get("tried", ())))
+        return Checkpoint(progress, state, snapshots, stretches, tried)
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise LayerbookError(f"The run's file '{path.name}' is damaged. Train again.") from error

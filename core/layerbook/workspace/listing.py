@@ -8,7 +8,7 @@ from pathlib import Path
 from time import time
 
 from layerbook.errors import LayerbookError
-from layerbook.workspace.run import Label, Run, RunRecord
+from layerbook.workspace.run import RECORD, Label, Run, RunRecord
 
 SETTLED_SECONDS = 3
 """A folder's time is coarse, so until then a further change might not show in it."""
@@ -32,17 +32,18 @@ def listing(folder: Path) -> tuple[list[Listed], dict[Run, str]]:
         entries = [entry for entry in os.scandir(folder) if entry.name.isdecimal()]
     listed, damaged, settled = [], {}, time() - SETTLED_SECONDS
     for entry in sorted(entries, key=lambda entry: int(entry.name)):
-        changed = os.stat(entry).st_mtime  # noqa: PTH116 (Windows' own listing has stale times)
         try:
-            read = _read if changed < settled else _read.__wrapped__
-            listed.append(read(entry.path, changed))
+            changed = [os.stat(x).st_mtime for x in (entry, f"{entry.path}/{RECORD}")]  # noqa: PTH116
+            read = _read if max(changed) < settled else _read.__wrapped__
+            listed.append(read(entry.path, *changed))
+        except FileNotFoundError:
+            pass  # it is deleted, or not yet written
         except LayerbookError as error:
             damaged[Run(Path(entry))] = str(error)
-    return list(filter(None, listed)), damaged
+    return listed, damaged
 
 
 @lru_cache(maxsize=4_096)
-def _read(folder: str, changed: float) -> Listed | None:
-    """None for a run that is deleted, or not yet written."""
+def _read(folder: str, *changed: float) -> Listed:
     run = Run(Path(folder))
-    return Listed(run, run.record(), run.label()) if run.record_file.exists() else None
+    return Listed(run, run.record(), run.label())

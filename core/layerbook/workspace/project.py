@@ -1,8 +1,9 @@
 """A project: its data files named by hash, a draft experiment, and runs."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -199,17 +200,22 @@ class Project:
 
     def entries(self) -> dict[tuple[str, int], list[Entry]]:
         """The finished runs, by the split and the number of folds that they were scored on."""
-        groups: dict[tuple[str, int], dict[str, Entry]] = {}
+        groups: dict[tuple[str, int], list[Entry]] = {}
         for listed in self.listing():
-            run, record, name = listed.run, listed.record, listed.name
+            record, number = listed.record, listed.run.number
             for standing in record.standings:
                 assert record.summary
-                group = groups.setdefault((standing.split, standing.folds), {})
-                own = name
-                while own in group:
-                    own += f" (run {run.number})"
-                group[own] = Entry(own, record.experiment, record.summary, standing, run.number)
-        return {key: list(group.values()) for key, group in groups.items()}
+                entry = Entry(listed.name, record.experiment, record.summary, standing, number)
+                groups.setdefault((standing.split, standing.folds), []).append(entry)
+        return {key: _told_apart(group) for key, group in groups.items()}
+
+
+def _told_apart(entries: list[Entry]) -> list[Entry]:
+    while max((uses := Counter(entry.name for entry in entries)).values()) > 1:
+        entries = [
+            replace(x, name=f"{x.name} (run {x.run})") if uses[x.name] > 1 else x for x in entries
+        ]
+    return entries
 
 
 def _combined(files: list[_File], responses: _File | None) -> Table:

@@ -18,6 +18,8 @@ from layerbook.workspace.checkpoints import read_checkpoint, write_checkpoint
 from layerbook.workspace.memory import remembered
 from layerbook.workspace.stored import Record
 
+RECORD = "run.json"
+
 
 class RunRecord(Record):
     experiment: Experiment
@@ -57,7 +59,7 @@ class Run(Activity):
 
     @property
     def record_file(self) -> Path:
-        return self.folder / "run.json"
+        return self.folder / RECORD
 
     def record(self) -> RunRecord:
         return RunRecord.read(self.record_file)
@@ -126,10 +128,6 @@ class RunWriter:
     def report(self, progress: Progress) -> None:
         run = self.activity
         write_checkpoint(run.progress_file, Checkpoint(progress, []), durable=False)
-        if progress.choice:  # first the old checkpoint goes, which does not fit the new network
-            run.checkpoint_file.unlink(missing_ok=True)
-            self.record = self.record.but(experiment=progress.choice)
-            self.record.write(run.record_file)
         if progress.checkpoint:
             write_checkpoint(run.checkpoint_file, progress.checkpoint)
 

@@ -48,6 +48,9 @@ def chosen(dataset: lb.Dataset, *, offer: bool) -> lb.Board | None:
             )
     if key[0] != split:
         st.info("These runs had other data settings or another split than the present ones.")
+    elif others := [x.name for x in groups[key] if x.experiment.data != dataset.profile.data]:
+        said = f"{quoted(others)} had the same rows, but other inputs or data settings than now."
+        st.info(literal(said))
     ranked = {entry.run for entry in groups[key]}
     if apart := [f"run {x.run}" for x in groups.get((key[0], 1), []) if x.run not in ranked]:
         st.info(

@@ -7,15 +7,13 @@ from typing import Any
 import streamlit as st
 
 from layerbook.values import Value
+from layerbook_dashboard import screen
 from layerbook_dashboard.text import literal, words
 
 
 def bound(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
     """Arguments for a widget that shows `value`, which lives in the draft and not in the widget."""
-    # On another page the same key is a new widget, which the browser must be told about.
-    is_new = key not in st.session_state or st.session_state.get("is new page")
-    if is_new or st.session_state[key] != value:
-        st.session_state[key] = value
+    screen.show(key, value)
 
     def changed() -> None:
         nonlocal value
@@ -75,17 +73,16 @@ def field(
             set_field(name, None if new == "" and optional else new)
 
     if schema["type"] == "boolean":
-        st.toggle(label, **about, **bound(key, current, change))
+        st.toggle(label, current, **about, **bound(key, current, change))
         return
     about["placeholder"] = "automatic" if placeholder is None else str(placeholder)
     if choices is not None or "enum" in schema:
         options = schema["enum"] if choices is None else choices
         show = words if "enum" in schema else str
-        st.selectbox(
-            label, options, None if optional else 0, show, **about, **bound(key, current, change)
-        )
+        first = None if optional else list(options).index(current)
+        st.selectbox(label, options, first, show, **about, **bound(key, current, change))
     elif schema["type"] in ("integer", "number"):
-        about |= _number_settings(schema) | ({"value": None} if optional else {})
+        about |= _number_settings(schema) | {"value": None if optional else current}
         st.number_input(label, **about, **bound(key, current, change))
     else:
         st.text_input(label, **about, **bound(key, current or "", change))

@@ -98,7 +98,7 @@ def layer_form(
 
     own = [name for name in type(layer).model_fields if name not in _COMMON]
     key = f"{key} {layer.name}"
-    placeholders = dict.fromkeys(["units", "filters"], "as the task needs")
+    placeholders = dict.fromkeys(["units", "filters"], "auto")
     form(layer, [*own, "name"], set_field, key, across=2, placeholders=placeholders)
     before = network.sources()[layer.name]
     st.multiselect(

@@ -71,6 +71,14 @@ def reading_form(
     )
 
 
+def ask(question: Question, answer: Callable[[str, Any, str], None], key: str) -> None:
+    st.warning(literal(question.message), icon=":material/help:")
+    with st.container(horizontal=True):
+        for wording, value in question.answers.items():
+            settings = (question.setting, value, question.file)
+            st.button(literal(wording), f"{key} {wording}", on_click=answer, args=settings)
+
+
 @contextmanager
 def questions_asked(
     answer: Callable[[str, Any, str], None], instead: Callable[[], object] = lambda: None
@@ -79,12 +87,7 @@ def questions_asked(
     try:
         yield
     except Question as question:
-        st.warning(literal(question.message), icon=":material/help:")
-        with st.container(horizontal=True):
-            for wording, value in question.answers.items():
-                st.button(
-                    literal(wording), on_click=answer, args=(question.setting, value, question.file)
-                )
+        ask(question, answer, "asked")
         instead()
         raise Asked from question
     except LayerbookError:

@@ -26,25 +26,28 @@ def filter_controls(profile: lb.Profile) -> None:
             ("filters", others),
             icon=":material/close:",
         )
-    column, test_place, value_place, button = st.columns([3, 2, 3, 2], vertical_alignment="bottom")
-    name = column.selectbox("Keep rows where", list(profile.columns))
+    column, test_place, rest = st.columns([3, 2, 5], vertical_alignment="bottom")
+    name = column.selectbox("Keep rows where", list(profile.columns), key="filtered column")
     comparison = test_place.selectbox("Test", get_args(lb.Filter.model_fields["test"].annotation))
-    values = profile.columns[name]
-    if comparison == "has a value":
-        value = ""
-    elif values.kind == "category":
-        value = (
-            value_place.selectbox(
-                "Value", list(values.values.cat.categories[:500]), accept_new_options=True
-            )
-            or ""
-        )
-    else:
-        value = value_place.text_input(
-            "Value", placeholder="2024-01-31" if values.kind == "date" else None
-        )
-    added = (*filters, lb.Filter(column=name, test=comparison, value=value))
-    button.button("Add filter", on_click=set_data, args=("filters", added), width="stretch")
+    values, key = profile.columns[name], f"filter value {name}"
+
+    def add() -> None:
+        value = "" if comparison == "has a value" else st.session_state[key] or ""
+        set_data("filters", (*filters, lb.Filter(column=name, test=comparison, value=value)))
+
+    # A form sends what is typed along with the click, however quick that is.
+    with (
+        rest.form("filter", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        if comparison == "has a value":
+            st.space("stretch")
+        elif values.kind == "category":
+            levels = list(values.values.cat.categories[:500])
+            st.selectbox("Value", levels, key=key, accept_new_options=True)
+        else:
+            st.text_input("Value", key=key, placeholder="2024-01-31" * (values.kind == "date"))
+        st.form_submit_button("Add filter", on_click=add)
 
 
 def split_controls(profile: lb.Profile) -> None:
@@ -69,9 +72,9 @@ def split_controls(profile: lb.Profile) -> None:
         dates = [name for name in others if profile.columns[name].kind == "date"]
         column = split.column or profile.review.split.column or next(iter(dates + others), None)
         needs_column = method in ("group", "time") and not is_in_time
-        session.setter("data")(
-            "split", {"method": method, "column": column if needs_column else None}
-        )
+        ranges = dict.fromkeys(["train_rows", "validation_rows", "test_rows"])
+        changes = {"method": method, "column": column if needs_column else None}
+        session.setter("data")("split", ranges | changes)
 
     is_by_step = is_in_time and data.series and data.series.task != "sequence"
     methods = (

@@ -30,13 +30,15 @@ def pick_run(listing: list[Listed], *, always: bool = False) -> Run | None:
     chosen = session.chosen_run([listed.run for listed in listing])
     if chosen and (always or len(listing) > 1):
         by_number = {listed.run.number: listed for listed in reversed(listing)}
+        # The browser holds a choice by its text, which changes with the run's name and score.
+        key = f"picked {_label(by_number[chosen.number])}"
         st.selectbox(
             "Run",
             list(dict.fromkeys([*list(by_number)[:MOST_LISTED], chosen.number])),
             format_func=lambda number: _label(by_number[number]),
             width=560,
             label_visibility="collapsed",
-            **bound("picked run", chosen.number, lambda n: session.choose_run(by_number[n].run)),
+            **bound(key, chosen.number, lambda n: session.choose_run(by_number[n].run)),
         )
     return chosen
 
@@ -54,6 +56,7 @@ def damaged_runs(project: Project) -> None:
 
 def finished_run() -> Run:
     listing = session.project().listing()
+    damaged_runs(session.project())
     run = pick_run([listed for listed in listing if listed.record.summary])
     if run is None:
         session.require_target(session.draft().data)

@@ -109,5 +109,6 @@ def learned_weights(cell: Cell, model: lb.Model) -> None:
     readable = first if tables[first].size <= max(tables[last].size, 300) else last
     layer = st.selectbox("Layer", list(tables), list(tables).index(readable), width=280)
     cell.chart(lb.figures.weights, model, layer)
+    st.caption("A row is one of the layer's inputs, numbered in its kernel. The bias is added.")
     if model.program.members > 1:
         st.caption(f"Of the first of the ensemble's {model.program.members} members.")

@@ -1,6 +1,7 @@
 """Scoring a file or pasted rows."""
 
 from codecs import BOM_UTF8
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -87,12 +88,13 @@ def show_answers(
         cell.code.append("predictions = scored.table[scored.added]")
         cell.chart(lb.figures.responses, answers)
     if scores := scored.scores:
+        warm = " after the warm-up" * bool(model.encoding.series and model.encoding.series.warmup)
         shown = (
             f"{score_name(key)} {f'{x:.1%}' if 'accuracy' in key else figure(x)}"
             for key, x in scores.items()
         )
         st.markdown(
-            f"The file has the true answer for {counted(scored.scored_rows, 'row')}: "
+            f"Against the file's true answers, on {counted(scored.scored_rows, 'row')}{warm}: "
             f"**{listed(shown)}**. Rows that the model learned from would flatter this."
         )
     own = [column for column in scored.table.columns[:100] if column not in scored.added]
@@ -148,9 +150,11 @@ def _scored(cell: Cell, model: lb.Model, table: lb.Table, options: dict[str, Any
     asked, key = (model, table, options), f"scored {cell.title}"
     if st.session_state.get(key, (None,))[0] != asked:
         place = st.empty()
-        place.progress(0, "Scoring")
-        scored = lb.score(model, table, **options, report=lambda x: place.progress(x, "Scoring"))
-        st.session_state[key] = (asked, scored)
-        place.empty()
+        tell = partial(place.progress, text="Scoring")
+        tell(0)
+        try:
+            st.session_state[key] = (asked, lb.score(model, table, **options, report=tell))
+        finally:
+            place.empty()
     found: Scored = st.session_state[key][1]
     return found

@@ -7,7 +7,7 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.data.encoding import Encoding
-from layerbook.data.series.clock import duration
+from layerbook.data.series.clock import duration, spacing
 from layerbook.data.series.part import RecordingsPart, SeriesPart
 from layerbook.data.series.settings import as_series, as_table, looks_like_series
 from layerbook.data.series.suggesting import time_column
@@ -71,14 +71,16 @@ def ask_about_time(profile: lb.Profile) -> None:
         )
 
 
-def _set_use(profile: lb.Profile, use: SeriesTask | Literal["table"]) -> None:
+def _set_use(profile: lb.Profile, use: SeriesTask | Literal["table"] | None) -> None:
+    if use is None:
+        return
     if use == "table":
         session.edit_data(as_table)
         return
     series = profile.data.series
     is_new = use == "forecast" and (series is None or series.horizon == 1)
     chosen = {"horizon": max(min(USUAL_HORIZON, len(profile.rows) // 12), 1)} if is_new else {}
-    session.edit_data(lambda _: as_series(profile, use, **chosen))
+    session.edit_data(lambda data: as_series(session.project().profile(data), use, **chosen))
 
 
 def feedback_switch(series: lb.Series) -> None:
@@ -169,7 +171,7 @@ def _summary(dataset: lb.Dataset) -> str:
         steps = series.lookback or len(dataset.encoding.inputs)
         return f"{parts} sequences of {'up to ' * bool(clock)}{counted(steps, 'step')}."
     recordings = counted(len(train.track.timeline.recording_starts), "recording")
-    pace = f", {duration(series.sample_time, clock)} apart" if series.sample_time else ""
-    if series.sample_time and clock.unit == "own" and clock.time:
-        pace = f", {series.sample_time:.6g} apart in '{clock.time.name}'"
+    pace = f", {spacing(series.sample_time, clock)}" if series.sample_time else ""
+    if series.sample_time and clock.sample_time not in (None, series.sample_time):
+        pace = f", which count as {spacing(series.sample_time, clock)}, as you set"
     return f"{parts} steps from {recordings}{pace}."

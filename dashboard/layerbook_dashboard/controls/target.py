@@ -19,8 +19,8 @@ def target_controls(profile: lb.Profile) -> None:
 
     st.selectbox(
         "Column to predict",
-        list(profile.columns),
-        None,
+        names := list(profile.columns),
+        names.index(first) if first else None,  # with a default, Escape cannot empty it
         placeholder="Choose the target",
         width=260,
         **bound("target", first, set_targets),

@@ -52,7 +52,7 @@ def _field(encoder: AnyEncoder, start: object, key: str) -> object:
     if isinstance(encoder, NumberEncoder):
         low, high = sorted(map(encoder.reader.in_file_units, (encoder.low, encoder.high)))
         step = float(f"{(high - low) / 20 or 1:.0e}")
-        about = f"From {low:.6g} to {high:.6g} in training"
+        about = f"From {low:.6g} to {high:.6g} in training, in the file's own units"
         return st.number_input(
             label, value=None, step=step, format="%.10g", key=key, help=about, placeholder="missing"
         )

@@ -5,6 +5,7 @@ import streamlit as st
 from layerbook_dashboard import navigation, session
 from layerbook_dashboard.cells import Notebook
 from layerbook_dashboard.controls import boards, contest, history, search
+from layerbook_dashboard.controls.runs import damaged_runs
 from layerbook_dashboard.text import literal
 
 book = Notebook("Compare", "Which model is best, and is the difference real?")
@@ -33,6 +34,7 @@ if board and len(board.entries) > 1:
 with book.cell("Search for better settings", needed=False) as cell:
     search.controls(cell, experiment, dataset)
 
+damaged_runs(project)
 if listing := project.listing():
     with book.cell("All runs", needed=False):
         history.all_runs(listing, editing=book.editing)

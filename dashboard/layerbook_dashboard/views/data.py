@@ -15,7 +15,7 @@ from layerbook_dashboard.cells import Cell, Notebook, first_cells, height_for
 from layerbook_dashboard.controls import columns, files, rows, series
 from layerbook_dashboard.controls.exploring import explore
 from layerbook_dashboard.controls.forms import field
-from layerbook_dashboard.controls.reading import questions_asked, reading_form
+from layerbook_dashboard.controls.reading import ask, questions_asked, reading_form
 from layerbook_dashboard.controls.target import target_controls
 from layerbook_dashboard.text import literal
 
@@ -95,7 +95,7 @@ with book.cell("File") as cell:
 try:
     dataset = project.dataset(data) if data.targets else None
 except LayerbookError as error:
-    dataset, obstacle = None, error.message if isinstance(error, Question) else str(error)
+    dataset, obstacle = None, error
 
 with book.cell("Target") as cell:
     cell.code.append("profile.task")
@@ -118,6 +118,8 @@ with book.cell("Target") as cell:
         if data.series and data.series.task in ("feedback", "forecast"):
             sources.append("its own past")
         st.caption(literal(f"The network will predict {what} from {listed(sources)}."))
+    elif data.targets and isinstance(obstacle, Question):
+        ask(obstacle, answer, "target")
     elif data.targets:
         st.warning(literal(obstacle), icon=":material/warning:")
 
@@ -165,7 +167,8 @@ with book.cell("Columns") as cell:
 with book.cell("Split") as cell:
     if book.editing:
         rows.split_controls(profile)
-        in_use = f"Rows are kept where {listed(data.filters)}." * bool(data.filters)
+        kept = f"{len(profile.kept):,} of {len(table):,} rows are kept"
+        in_use = f"{kept}, where {listed(data.filters)}." * bool(data.filters)
         panel("Filter the rows", rows.filter_controls, in_use)
         files.file_panel("Separate validation or test file", data, *OWN_FILES.values())
         if data.series and not data.has_a_sequence_a_row:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 import layerbook as lb
+from layerbook.errors import counted
 from layerbook.report.verdict import cautions, score_in_words
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import navigation, services, session
@@ -68,6 +69,9 @@ with book.cell("Over time" if is_in_time else title) as cell:
         scores.show_scores(cell.run(None, evaluation.by_target, part).reset_index())
     if is_in_time:
         cell.zoomable(lb.figures.over_time, evaluation, part, target, key=f"{run.number} {part}")
+        if signature.forecast:
+            steps = counted(signature.forecast.horizon, "step")
+            st.caption(f"Forecasts of {steps}, each made where the one before it ends.")
     elif encoding.classes:
         classes.confusion(cell, evaluation, part, shares=shares)
     else:

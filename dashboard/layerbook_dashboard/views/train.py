@@ -3,7 +3,7 @@
 import streamlit as st
 
 import layerbook as lb
-from layerbook.design.experiment import AUTO
+from layerbook.errors import quoted
 from layerbook.report.markup import score_name
 from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, session
@@ -90,14 +90,14 @@ with book.cell("Training") as cell:
         runs.say_if_outdated(run)
         if summary := record.summary:
             took = f"It took {summary.seconds.train:.3g} s on the {summary.device}."
+            if len({x.record.experiment.data.source for x in project.listing()}) > 1:
+                took += f" The data is {quoted(x.file for x in record.experiment.data.sources())}."
             show = st.error if summary.ending == "diverged" else st.markdown
             said = literal(f"{summary.ending_in_words()} {took}")
             show(f"**Run {run.number}: {literal(run.name())}.** {said}")
         else:
             cause = record.error or "It was interrupted, as when the server stops."
-            is_choice = record.title == AUTO and record.experiment.data.series
-            start = "the best network so far" if is_choice else "its last checkpoint"
-            remedy = f" Continue goes on from {start}." * run.can_go_on()
+            remedy = " Continue goes on from its last checkpoint." * run.can_go_on()
             st.error(f"**Run {run.number}.** {literal(cause)}{remedy}")
         if progress and len(progress.history.batches):
             kept = summary.kept_epoch if summary else None

@@ -5,12 +5,14 @@ from functools import partial
 
 import streamlit as st
 
+from layerbook.errors import LayerbookError
 from layerbook.workspace.run import stored_model
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Cell, Notebook
 from layerbook_dashboard.controls import scoring, takeaway, updating
 from layerbook_dashboard.controls.runs import finished_run, say_if_outdated
 from layerbook_dashboard.controls.what_if import what_if
+from layerbook_dashboard.text import literal
 
 book = Notebook("Use", "What does it say about new rows?")
 project = session.project()
@@ -30,7 +32,10 @@ def past_the_end(cell: Cell) -> None:
     latest = project.table(data.test_source) if data.test_source else project.main_table(data)
     book.know(table=latest)
     by_position = bool(data.test_source and data.test_source.by_position)
-    scoring.show_answers(cell, model, latest, book.record.name, by_position=by_position)
+    try:
+        scoring.show_answers(cell, model, latest, book.record.name, by_position=by_position)
+    except LayerbookError as error:
+        st.info(f"{literal(error)} Then upload it under 'Score a new file'.")
 
 
 cells: dict[str, Callable[[Cell], None]] = {}

@@ -51,7 +51,7 @@ def uninformative(name: str, column: Typed) -> Exclusion | None:
     # The first rows spare a long column of numbers the count of its distinct values.
     may_be_constant = column.kind == "category" or column.values.iloc[:200].nunique() <= 1
     if may_be_constant and column.distinct == 1 and not is_flag:
-        return Exclusion("constant", (name,), "it has the same value in every row")
+        return Exclusion("constant", (name,), "it has one value only")
     return None
 
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import lookup
 from dataclasses import replace
 from functools import partial
 from typing import IO
@@ -33,7 +34,7 @@ def read_text(file: IO[bytes], name: str, reading: Reading) -> Table:
         table = _read_decoded(text, name, reading)
     except UnicodeError as error:
         message = f"'{name}' is not all in the character set {encoding}."
-        answers = {other: other for other in ENCODINGS if other != encoding}
+        answers = {other: other for other in ENCODINGS if lookup(other) != lookup(encoding)}
         raise Question(name, message, "encoding", answers) from error
     finally:
         text.detach()

@@ -82,3 +82,9 @@ def duration(time: float, clock: Clock) -> str:
         if count >= 1 and (abs(count - round(count)) < 1e-6 or (count >= 5 and span <= DAY)):
             return f"{count:.4g} {name}{'s' * (round(count, 3) != 1)}"
     return f"{time:.6g} s"
+
+
+def spacing(time: float, clock: Clock) -> str:
+    if clock.time and clock.unit == "own":
+        return f"{time:.6g} apart in '{clock.time.name}'"
+    return f"{duration(time, clock)} apart"

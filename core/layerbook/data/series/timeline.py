@@ -8,7 +8,7 @@ import pandas as pd
 
 from layerbook.data.columns import Columns
 from layerbook.data.reading.limits import MOST_ROWS
-from layerbook.data.series.clock import MONTH, Clock, are_months, duration, usual_interval
+from layerbook.data.series.clock import MONTH, Clock, are_months, spacing, usual_interval
 from layerbook.data.table import Mask, Rows
 from layerbook.design.series import Series
 from layerbook.errors import LayerbookError, counted
@@ -115,6 +115,7 @@ def laid_out(stamps: Stamps, clock: Clock, series: Series) -> Timeline:
     order, intervals = stamps.in_order(clock)
     _check_times(stamps, clock, series, intervals)
     notes = _order_notes(stamps, clock, order, intervals)
+    notes += [] if series.resample else _pace_notes(clock, intervals)
     is_first = np.isinf(intervals)
     if series.resample and clock.time:
         times = clock.counted(stamps.times)[order]
@@ -123,6 +124,11 @@ def laid_out(stamps: Stamps, clock: Clock, series: Series) -> Timeline:
     else:
         advances = np.maximum(np.round(intervals / clock.step), intervals > 0)
     is_gap = ~is_first & (advances > LONGEST_FILLED_GAP + 1) & (series.task != "sequence")
+    if series.resample and is_gap.mean() > 0.9:
+        raise LayerbookError(
+            f"Steps that are {spacing(clock.step, clock)} would be mostly gaps between these "
+            "rows. Choose a longer sample time."
+        )
     if not clock.is_even or (series.task == "sequence" and not series.resample):
         advances = np.minimum(advances, 1)
     places = np.cumsum(np.where(is_first | is_gap, 1, advances).astype(np.intp)) - 1
@@ -173,8 +179,8 @@ def _check_times(stamps: Stamps, clock: Clock, series: Series, intervals: Double
     if not series.resample and not 0.6 < (step := usual_interval(moving)) / clock.step < 1.7:
         scale = (clock.sample_time or 1) / clock.step
         raise LayerbookError(
-            f"These rows are {duration(step * scale, clock)} apart, but the training rows "
-            f"{duration(clock.step * scale, clock)}. Sample both alike, or train with resampling."
+            f"These rows are {spacing(step * scale, clock)}, but the training rows "
+            f"{spacing(clock.step * scale, clock)}. Sample both alike, or train with resampling."
         )
 
 
@@ -186,9 +192,14 @@ def _order_notes(stamps: Stamps, clock: Clock, order: Rows, intervals: Doubles) 
         notes.append("The rows are put in time order.")
     if repeats := int(np.sum(intervals == 0)):
         notes.append(f"{counted(repeats, 'time stamp')} repeated. The last row of each is used.")
-    if not clock.is_even:
-        notes.append(
-            "The rows are unevenly timed, yet each counts as one step. "
-            "Resampling would put them on a regular grid."
-        )
     return notes
+
+
+def _pace_notes(clock: Clock, intervals: Doubles) -> list[str]:
+    steps = intervals[np.isfinite(intervals) & (intervals > 0)] / clock.step
+    drifts = len(steps) and np.mean(np.abs(steps - np.round(steps)) > 0.15) > 0.2
+    said = (
+        "The rows are unevenly timed, yet each counts as one step. "
+        "Resampling would put them on a regular grid."
+    )
+    return [said] if drifts or not clock.is_even else []

@@ -42,7 +42,7 @@ def calibration(evaluation: Evaluation, part: PartName, label: str) -> Figure:
     line: dict[str, Any] = {
         "type": "scatter",
         "mode": "lines+markers",
-        "name": "rows of like probability",
+        "name": "rows, grouped by their probability",
     }
     line |= {"x": bins["said"], "y": bins["true"], "line": {"color": PART_COLOURS[part]}}
     traces = [line, _dashed("perfect", [0, 1])]

@@ -80,7 +80,7 @@ def trade_off(board: Board, cost: Literal["seconds", "parameters"] = "seconds") 
         traces,
         across,
         _axis_title(board),
-        xaxis={"type": "log", "dtick": 1},
+        xaxis={"type": "log", "nticks": 6, "minorloglabels": "complete"},
         yaxis=_format(board),
         hoverlabel={"namelength": -1},
         legend={},

@@ -62,7 +62,11 @@ def dependence(model: Model, found: pd.DataFrame, output: object) -> Figure:
     mean: dict[str, Any] = {"type": "scatter", "name": "mean", "y": found["mean"]}
     if isinstance(x, pd.CategoricalIndex):
         ends = {"array": found["high"] - found["mean"], "arrayminus": found["mean"] - found["low"]}
-        mean |= {"x": literals(x), "mode": "markers", "name": "mean, and 8 rows in 10"}
+        mean |= {
+            "x": literals(x),
+            "mode": "markers",
+            "name": "mean, and the middle 80% of the rows",
+        }
         traces = [
             mean
             | {"error_y": ends | {"thickness": 1.5}, "marker": {"size": 11, "color": COLOURS[0]}}
@@ -72,7 +76,7 @@ def dependence(model: Model, found: pd.DataFrame, output: object) -> Figure:
         band: dict[str, Any] = {
             "type": "scatter",
             "mode": "none",
-            "name": "8 rows in 10",
+            "name": "the middle 80% of the rows",
             "x": [*x, *x[::-1]],
             "y": [*found["low"], *found["high"].iloc[::-1]],
             "fill": "toself",
@@ -125,7 +129,7 @@ def contribution_bars(model: Model, found: Contributions) -> Figure:
         yaxis=_rows(names),
         shapes=[start | {"yref": "paper", "line": {"color": GREY, "dash": "dot", "width": 1.5}}],
         margin={"l": 10, "r": 40, "t": 6, "b": 10},
-        height=300,
+        height=110 + 26 * len(steps),
     )
 
 

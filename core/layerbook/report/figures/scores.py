@@ -129,6 +129,7 @@ def points(
     else:
         index = evaluation.model.encoding.target_number(label)
         shades, title = (truth - answers)[:, index], "true less predicted"
+        title += f" {evaluation.model.encoding.target_names[index]}"
         colouring = {"colorscale": style.DIVERGING, "cmid": 0}
     colouring["colorbar"] = style.colour_bar(title)
     groups = {"rows": np.ones(len(frame), bool)}
