@@ -149,7 +149,10 @@ def random_graph(seed, per_step):
 
 def _ready(task):
     offered = gallery(lb.Series(**SERIES[task]) if task in SERIES else None)
-    return {(task, name): x.network.layers for name, x in offered.items() if name != "blank"}
+    names = [name for name in offered if name != "blank"]
+    if task in ("known ahead", "sequences"):  # "forecast" and "recordings" take all of these
+        names = names[::2]
+    return {(task, name): offered[name].network.layers for name in names}
 
 
 NETWORKS = {

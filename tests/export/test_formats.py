@@ -1,4 +1,4 @@
-"""Every layer, ready network and random graph, in an independent tool for each format."""
+"""Every layer, ready network and random graph, run by independent tools."""
 
 import json
 
@@ -22,6 +22,8 @@ from exporting import (
 from layerbook.design.layers import LAYERS
 
 every_model = pytest.mark.parametrize(("task", "name"), CASES)
+# An FMU wraps the C code, so only its inputs, outputs and state are its own.
+WRAPPED = [(task, name) for task, name in CASES if name in ("mlp", "auto", "gru", "arx-net")]
 
 
 def assert_close(found, expected, model):
@@ -96,7 +98,7 @@ def test_c(task, name, tmp_path, gcc):
     assert not model.encoding.classes or list(found.prediction) == list(expected.prediction)
 
 
-@every_model
+@pytest.mark.parametrize(("task", "name"), WRAPPED)
 def test_fmu(task, name, tmp_path, gcc):
     model = model_for(task, name)
     vectors = pd.read_csv(written(model, "fmu", tmp_path) / "test_vectors.csv")

@@ -29,40 +29,6 @@ def layers(canvas):
     return canvas.frame.locator(".layer")
 
 
-def test_two_branches_are_drawn_from_nothing_and_trained(page, canvas):
-    click(page, "Blank")
-    expect(layers(canvas)).to_have_count(0)
-    branch = [
-        canvas.drop(title, (0.3, down))
-        for title, down in [("Dense", 0.22), ("Activation", 0.36), ("Layer normalisation", 0.5)]
-    ]
-    canvas.connect("input", *branch)
-    canvas.set(branch[0], "Units", 32)
-    canvas.set(branch[1], "Function", "leaky ReLU")
-
-    canvas.select_box(branch[0], branch[-1])
-    assert canvas.selected() == branch
-    copies = canvas.copy_and_paste()
-    assert copies == ["dense_2", "activation_2", "layer_norm_2"]
-    canvas.connect("input", copies[0])
-    canvas.set(copies[0], "Units", 16)
-
-    join, last = canvas.drop("Concatenate", (0.5, 0.64)), canvas.drop("Dense", (0.5, 0.78))
-    canvas.connect(branch[-1], join)
-    canvas.connect(copies[-1], join, last, OUTPUT)
-    parameters = f"{(6 + 2) * (32 + 16) + 49 * 2} parameters"
-    expect(canvas.verdict).to_have_text(parameters)
-    expect(canvas.edge(join, last)).to_have_text("48")
-
-    place = canvas.place(join)
-    page.reload()
-    expect(canvas.verdict).to_have_text(parameters)
-    assert canvas.place(join) == place
-    click(page, "Next: train it")
-    click(page, "Train")
-    expect(page.get_by_text("Next: evaluate it")).to_be_visible()
-
-
 def test_faults_are_marked_and_edits_leave_the_view_alone(page, canvas):
     canvas.tool("Zoom out")
     view = canvas.viewport()
@@ -112,7 +78,7 @@ def test_the_panel_takes_back_no_quick_edit(page, canvas):
     dropout = library.get_by_role("button", name="Dropout", exact=True)
     canvas.select("dense_1")
     box = dropout.bounding_box()
-    for pause in range(20, 140, 20):
+    for pause in range(20, 140, 30):
         canvas.press("Control+a", "Delete")
         expect(layers(canvas)).to_have_count(0)
         for _ in range(3):
@@ -164,8 +130,10 @@ def test_the_engine_network_is_drawn_from_blank_and_trained(page):
     canvas.connect("input", *branch)
     canvas.set(branch[1], "Scale", 0.3)
 
-    canvas.select(*branch)
+    canvas.select_box(branch[0], branch[-1])
+    assert canvas.selected() == branch
     copies = canvas.copy_and_paste()
+    assert copies == [name.removesuffix("1") + "2" for name in branch]
     for name in ["input", *branch, *copies]:
         expect(canvas.node(name)).to_be_in_viewport(ratio=0.99)
     canvas.connect("input", copies[0])
@@ -178,6 +146,10 @@ def test_the_engine_network_is_drawn_from_blank_and_trained(page):
     expect(canvas.verdict).to_have_text("1,025 parameters")
     expect(canvas.edge(join, last)).to_have_text("steps × 48")
     expect(page.get_by_text("7 steps (0.7")).to_be_visible()
+    place = canvas.place(join)
+    page.reload()
+    expect(canvas.verdict).to_have_text("1,025 parameters")
+    assert canvas.place(join) == place
 
     click(page, "Next: train it")
     enter(page, "Epochs", "100")

@@ -192,7 +192,7 @@ def test_compare(run):
     assert "Did you mean 'auto'" in run("compare spend.csv --target spend --model auot", status=2)
     assert "budget must be" in run("compare spend.csv --target spend --budget 0", status=2)
     assert "held out in one of 5 folds" in run(
-        "compare churn.csv --target churn --model auto --epochs 2"
+        "compare churn.csv --target churn --model 'linear model'"
     )
 
 

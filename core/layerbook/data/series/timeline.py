@@ -197,7 +197,8 @@ def _order_notes(stamps: Stamps, clock: Clock, order: Rows, intervals: Doubles) 
 
 def _pace_notes(clock: Clock, intervals: Doubles) -> list[str]:
     steps = intervals[np.isfinite(intervals) & (intervals > 0)] / clock.step
-    drifts = len(steps) and np.mean(np.abs(steps - np.round(steps)) > 0.15) > 0.2
+    ahead = np.cumsum(steps - np.round(steps))  # jitter cancels out, where another pace adds up
+    drifts = len(ahead) > 10 and np.mean(np.abs(ahead[10:] - ahead[:-10]) > 0.75) > 0.2
     said = (
         "The rows are unevenly timed, yet each counts as one step. "
         "Resampling would put them on a regular grid."
