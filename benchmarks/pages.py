@@ -40,7 +40,7 @@ def first_visit(page: Page, home: Path, times: Times) -> None:
         )
         go(page, "Train")
         enter(page, "Epochs", "100000")
-        enter(page, "Batch size", "8")  # so that it lasts
+        enter(page, "Batch size", "4")  # so that it lasts
         button(page, "Train").click()
         appears(page, "button", "Stop and keep")
         appears(page, "p", "Epoch ")
