@@ -25,7 +25,7 @@ import numpy as np
 from sides.job import DENSE, Job
 
 JOBS = ["gearbox", "iris-mlp", "iris-conv", "engine", "large MLP", "LSTM"]
-EXAMPLES = ["gearbox", "iris-mlp", "iris-conv", "eleven-points", "xor", "spirals", "engine-torque"]
+EXAMPLES = [*JOBS[:3], "eleven-points", "xor", "circles", "spirals", "engine-torque"]
 PEERS = {"torch": "PyTorch", "keras": "Keras", "sklearn": "scikit-learn"}
 PREDICTED_ROWS, KERAS_BATCHES = 1_000_000, (1_024, 4_096, 16_384, 65_536)
 PAUSE = 0.3
