@@ -9,6 +9,7 @@ import sys
 from contextlib import closing, contextmanager, suppress
 
 import pytest
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from layerbook.workspace.workspace import Workspace
@@ -135,9 +136,15 @@ def upload(page, name, content):
 
 
 def choose(page, label, option):
-    settle(page)
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option, exact=True).click()
+    """A list closes when the page scrolls, as it does while the charts above it arrive."""
+    box = page.get_by_role("combobox", name=label)
+    wanted = page.get_by_role("option", name=option, exact=True)
+    for is_last in (False, False, True):
+        settle(page)
+        box.click()
+        with suppress(*[] if is_last else [BrowserTimeout]):
+            wanted.click(timeout=None if is_last else 5_000)
+            break
     settle(page)
 
 
