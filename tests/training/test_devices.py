@@ -29,10 +29,13 @@ def test_running_out_of_memory_names_the_device_and_the_remedies():
         jax.numpy.zeros(2**60, np.uint8, device=cpu).block_until_ready()
 
 
-@pytest.mark.parametrize(("units", "manner"), [(3, "one kernel"), (300, "fused products")])
-def test_every_manner_of_compiling_gives_the_same_weights(monkeypatch, units, manner):
+@pytest.mark.parametrize(
+    ("units", "more", "manner"),
+    [(3, [lb.BatchNorm(), lb.Dropout()], "one kernel"), (300, [], "fused products")],
+)
+def test_every_manner_of_compiling_gives_the_same_weights(monkeypatch, units, more, manner):
     dataset, found = prepared(spenders(), "spend"), []
-    network = [lb.Dense(units=units, activation=x) for x in ("relu", "tanh")] + [lb.Dense()]
+    network = [lb.Dense(units=units, activation=x) for x in ("relu", "tanh")] + [*more, lb.Dense()]
     settings = {"epochs": 5, "batch_size": 100, "optimizer": "sgd", "device": "cpu"}
     choose = trainer.manner_for
     monkeypatch.setattr(trainer, "manner_for", lambda *x: found.append(choose(*x)) or found[-1])

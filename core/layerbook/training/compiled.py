@@ -12,12 +12,17 @@ from layerbook.training.runtime import Device
 
 Manner = Literal["usual", "one kernel", "fused products"]
 
-ONE_KERNEL_UP_TO, FUSED_PRODUCTS_FROM = 20_000, 20_000_000
+ONE_KERNEL_UP_TO, FUSED_PRODUCTS_FROM = 65_000, 20_000_000
 """Multiply-adds in one step."""
+_DENSE_OPS = {"linear", "activate", "normalize", "drop", "affine"}
 _LIBRARY = "xla_cpu_experimental_ynn_fusion_type"
-_OPTIONS: dict[Manner, dict[str, str | bool]] = {
+_OPTIONS: dict[Manner, dict[str, str | int]] = {
     "usual": {},
-    "one kernel": {_LIBRARY: ""},
+    "one kernel": {
+        _LIBRARY: "",
+        "xla_cpu_prefer_vector_width": 512,
+        "xla_disable_hlo_passes": "tree_reduction_rewriter",
+    },
     "fused products": {
         _LIBRARY: ",".join(f"LIBRARY_FUSION_TYPE_{x}" for x in ("DOT", "ELTWISE", "REDUCE")),
         "xla_cpu_copy_insertion_use_region_analysis": True,
@@ -30,12 +35,14 @@ def manner_for(program: Program, operations: int, device: Device) -> Manner:
 
     Other networks are slower in both special manners.
     """
-    kinds = {getattr(step.primitive, "function", step.primitive.op) for step in program.steps}
-    if device.platform != "cpu" or program.per_step or not kinds <= {"linear", "relu", "tanh"}:
+    if device.platform != "cpu" or program.per_step:
         return "usual"
-    if operations <= ONE_KERNEL_UP_TO:
+    ops = {step.primitive.op for step in program.steps}
+    if operations <= ONE_KERNEL_UP_TO and ops <= _DENSE_OPS:
         return "one kernel"
-    return "fused products" if operations >= FUSED_PRODUCTS_FROM else "usual"
+    kinds = {getattr(step.primitive, "function", step.primitive.op) for step in program.steps}
+    is_large = operations >= FUSED_PRODUCTS_FROM and kinds <= {"linear", "relu", "tanh"}
+    return "fused products" if is_large else "usual"
 
 
 def compiled(

@@ -11,13 +11,13 @@ from jax.lax import optimization_barrier
 from layerbook.program.fixed import Activate, Pool
 from layerbook.program.learned import Convolution, Recur, Trees
 
-TINY_PRODUCT = 4_096
-"""Multiply-adds. Up to here, a call of the matrix library costs more than its work."""
+TINY_PRODUCT, THIN_KERNEL = 4_096, 2
+"""Multiply-adds, and a kernel's shorter side. Within both, a plain sum beats the library's call."""
 
 
 def product(x: Array, kernel: Array) -> Array:
     """`x @ kernel` for matrices."""
-    if x.size * kernel.shape[1] <= TINY_PRODUCT:
+    if x.size * kernel.shape[1] <= TINY_PRODUCT and min(kernel.shape) <= THIN_KERNEL:
         return (x[:, :, None] * kernel).sum(axis=1)
     return _library_product(x, kernel)
 
