@@ -13,6 +13,7 @@ from playwright.sync_api import Page, sync_playwright
 import layerbook as lb
 from driving import STOPWATCH, appears, button, enter, go, serving, settled
 from inputs import INPUTS
+from layerbook.training.progress import Progress
 from layerbook.workspace.workspace import Workspace
 
 MANY_RUNS, PAGES = "500 runs", ("Compare", "Use", "Data", "Network", "Train", "Evaluate")
@@ -40,28 +41,36 @@ def first_visit(page: Page, home: Path, times: Times) -> None:
         )
         go(page, "Train")
         enter(page, "Epochs", "100000")
-        enter(page, "Batch size", "4")  # so that it lasts
-        button(page, "Train").click()
-        appears(page, "button", "Stop and keep")
-        appears(page, "p", "Epoch ")
-        sleep(1)
-        times["Redraws of the curve in a second"].append((page.evaluate(REDRAWS) - 1) / 4)
-        for _ in range(3):
-            watched = steps_a_second(home)
-            go(page, "Network", 0.5)
-            share = watched / steps_a_second(home)
-            times["Training's speed while watched, as a share"].append(share)
-            page.get_by_test_id("stTopNavLink").filter(has_text="Train").click()
-            sleep(1.5)
-        button(page, "Stop and keep").click()
-        times["Stop, on that example"].append(appears(page, ".st-key-continue"))
+        enter(page, "Batch size", "3")  # so that it lasts
+        for label in ("Train", "Train again", "Train again"):
+            button(page, label).click()
+            watch(page, home, times)
 
 
-def steps_a_second(home: Path) -> float:
-    run = Workspace(home).projects()[0].runs()[-1]
-    before = run.progress()
+def watch(page: Page, home: Path, times: Times) -> None:
+    appears(page, "button", "Stop and keep")
+    appears(page, "p", "Epoch ")
+    sleep(1)
+    before = progress(home)
+    times["Redraws of the curve in a second"].append((page.evaluate(REDRAWS) - 1) / 4)
+    watched = steps_a_second(before, progress(home))
+    go(page, "Network", 0.5)
+    before = progress(home)
     sleep(2)
-    after = run.progress()
+    share = watched / steps_a_second(before, progress(home))
+    times["Training's speed while watched, as a share"].append(share)
+    page.get_by_test_id("stTopNavLink").filter(has_text="Train").click()
+    sleep(1.5)
+    button(page, "Stop and keep").click()
+    times["Stop, on that example"].append(appears(page, ".st-key-continue"))
+    settled(page)
+
+
+def progress(home: Path) -> Progress:
+    return Workspace(home).projects()[0].runs()[-1].progress()
+
+
+def steps_a_second(before: Progress, after: Progress) -> float:
     return (after.step - before.step) / (after.seconds - before.seconds)
 
 
