@@ -17,6 +17,10 @@ from layerbook.training.progress import Progress
 from layerbook.workspace.workspace import Workspace
 
 MANY_RUNS, PAGES = "500 runs", ("Compare", "Use", "Data", "Network", "Train", "Evaluate")
+FIRST_PAGE = {
+    "the first page, ready for an upload": "input[type=file]",
+    "its examples": ".st-key-run-xor button",
+}
 REDRAWS = """() => new Promise(resolve => {
     const seen = new Set(), data = () => document.querySelector('.js-plotly-plot')?.calcdata;
     const timer = setInterval(() => data() && seen.add(data()[0].at(-1).x), 20);
@@ -29,8 +33,9 @@ def first_visit(page: Page, home: Path, times: Times) -> None:
     started = perf_counter()
     with serving(home) as (address, _):
         page.goto(address)
-        page.wait_for_function("() => document.querySelector('input[type=file]')", polling=20)
-        times["Start to the first page"].append(perf_counter() - started)
+        for what, selector in FIRST_PAGE.items():
+            page.wait_for_function("x => document.querySelector(x)", arg=selector, polling=20)
+            times[f"Start to {what}"].append(perf_counter() - started)
         page.evaluate(STOPWATCH)
         sleep(8)  # the user reads the first page
         page.locator(".st-key-run-gearbox button").click()

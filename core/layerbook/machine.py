@@ -40,3 +40,9 @@ def collect_rarely() -> None:
     """For a process of our own. Python's usual collections take a fifth of the imports' time."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # and the last one half a second
+
+
+def give_way() -> None:
+    """Lowers this process's priority, so that pages come first."""
+    with suppress(psutil.Error):  # it may be lower already
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))

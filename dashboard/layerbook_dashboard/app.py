@@ -3,14 +3,19 @@
 import streamlit as st
 
 from layerbook_dashboard import navigation, screen, services
-
-services.load_pages().join()
-
-from layerbook_dashboard import cells, session  # noqa: E402
+from layerbook_dashboard.welcome import welcome
 
 st.set_page_config(page_title="Layerbook", page_icon=str(navigation.ICON), layout="wide")
 st.logo(str(navigation.ICON))
 page = st.navigation(navigation.pages(), position="top")
+if services.load_pages().is_alive():
+    if page.title == "Projects":
+        welcome()
+    services.load_pages().join()
+    st.rerun()
+
+from layerbook_dashboard import cells, session  # noqa: E402
+
 services.collect_garbage()
 session.follow_address()
 screen.begin(page.title)

@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import socket
+import sys
 import tomllib
 import webbrowser
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -84,6 +85,7 @@ def serve(
 
     # Its idle threads spin, on the cores that the workers and the browser need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.setswitchinterval(0.001)  # or work in the background would hold each request up
     theme = tomllib.loads((shipped(".streamlit") / "config.toml").read_text(encoding="utf-8"))
     vars(spinner)["DELAY_SECS"] = SPINNER_SECONDS  # Streamlit has no setting for it
     guard = Middleware(Guard, token=token, names=[own, *names])

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 FIRST_PAGE_SECONDS = 4
 """How long the heavy loading waits for a first visitor's page."""
 COLLECT_SECONDS = 10
-AHEAD_SECONDS = 0.3
+AHEAD_SECONDS = 0.5
 """For the browser to draw the present page first."""
 
 cluster: str | None = None
@@ -51,6 +51,7 @@ def get_ready() -> None:
         load_pages().join()
         first_page.wait(FIRST_PAGE_SECONDS)
         scheduler().compile_examples()
+        sleep(AHEAD_SECONDS)
         load_predictor().join()
         import_module("layerbook_dashboard.rehearsal").rehearse()
         gc.freeze()  # so that no collection walks through all these modules

@@ -15,14 +15,18 @@ from dataclasses import dataclass
 from importlib import import_module
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
+from time import monotonic
 from typing import IO, Any
 
 from layerbook.design.experiment import FIRST_EXAMPLE, example, example_names
 from layerbook.errors import LayerbookError
+from layerbook.training.progress import Progress
 from layerbook.workspace.requests import Report, Request
 from layerbook.workspace.tables import prepare_example
 
 STOP, COMPILE_EXAMPLES = "stop", "compile examples"
+REPORT_SECONDS = 0.25
+"""Between two reports of progress, each of which holds the whole curve."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,9 @@ class Worker:
     """The parent's end."""
 
     def __init__(self) -> None:
-        start = "from layerbook.machine import collect_rarely; collect_rarely()"
+        start = "from layerbook import machine; machine.give_way(); machine.collect_rarely()"
         command = [sys.executable, "-P", "-c", f"{start}; from {__name__} import serve; serve()"]
-        gently = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)  # Windows has no `nice`
-        self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=gently
-        )
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._sending = Lock()
 
     def do(self, request: Request, report: Report) -> Any:
@@ -84,13 +85,16 @@ def serve() -> None:
     orders = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(10)  # pages come first
     sys.setswitchinterval(0.001)  # or compiling the examples would hold a first request up
     requests, stop = SimpleQueue[Request | str](), Event()
+    due = 0.0
 
     def report(message: object) -> bool:
-        _send(replies, message)
+        nonlocal due
+        is_routine = isinstance(message, Progress) and not message.checkpoint
+        if not is_routine or monotonic() >= due:
+            _send(replies, message)
+            due = monotonic() + REPORT_SECONDS
         return stop.is_set()
 
     Thread(target=_listen, args=(orders, requests, stop), daemon=True).start()

@@ -11,6 +11,7 @@ from layerbook.workspace.workspace import Workspace
 from layerbook_dashboard import session
 from layerbook_dashboard.cells import errors_shown
 from layerbook_dashboard.text import literal
+from layerbook_dashboard.welcome import welcome
 
 RECENT, ACROSS = 4, 3
 
@@ -61,25 +62,8 @@ def project_row(project: Project) -> None:
             )
 
 
-st.title("Layerbook", anchor=False)
-st.markdown(
-    "From a table or a time series to a trained neural network, with a score that you can trust."
-)
-
-with st.container(border=True):
-    st.subheader("Start with your data", anchor=False)
-    formats = (
-        "CSV or other text, Excel, ods, Parquet, JSON, ARFF, MATLAB, or a saved Layerbook model"
-    )
-    if upload := st.file_uploader(formats):
-        start_from(upload.name, upload.getvalue())
-    with (
-        st.expander("Or paste cells from a spreadsheet", type="compact"),
-        st.form("paste", border=False),
-    ):
-        pasted = st.text_area("Cells, with their header row")
-        if st.form_submit_button("Use these cells") and pasted.strip():
-            start_from("pasted.txt", pasted.encode())
+if given := welcome():
+    start_from(*given)
 
 if projects := workspace.projects():
     st.subheader("Recent projects", anchor=False)
