@@ -17,6 +17,8 @@ from layerbook.training.progress import Progress
 from layerbook.workspace.workspace import Workspace
 
 MANY_RUNS, PAGES = "500 runs", ("Compare", "Use", "Data", "Network", "Train", "Evaluate")
+IDLE_SECONDS = 35
+"""In which a server compiles the examples, for its later starts too."""
 FIRST_PAGE = {
     "the first page, ready for an upload": "input[type=file]",
     "its examples": ".st-key-run-xor button",
@@ -29,7 +31,7 @@ REDRAWS = """() => new Promise(resolve => {
 Times = dict[str, list[float]]
 
 
-def first_visit(page: Page, home: Path, times: Times) -> None:
+def visit(page: Page, home: Path, times: Times) -> None:
     started = perf_counter()
     with serving(home) as (address, _):
         page.goto(address)
@@ -156,16 +158,25 @@ def print_table(columns: dict[str, Times]) -> None:
 def main(names: list[str], starts: int, repeats: int) -> None:
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        firsts, columns = defaultdict(list), {}
-        for name in [None] * starts + names:
-            page, home = browser.new_page(), Path(tempfile.mkdtemp(dir=folder))
+
+        def new_page() -> Page:
+            page = browser.new_page()
             page.set_default_timeout(120_000)
-            if name:
-                columns[name] = measure(page, name, home, repeats)
-            else:
-                first_visit(page, home, firsts)
-            page.close()
-    for table in filter(None, [firsts and {"A first visit": firsts}, columns]):
+            return page
+
+        visits, columns = {x: defaultdict(list) for x in ("A first start", "A later one")}, {}
+        for _ in range(starts):
+            home = Path(tempfile.mkdtemp(dir=folder))
+            for times in visits.values():
+                with new_page() as page:
+                    visit(page, home, times)
+                if times is visits["A first start"]:
+                    with serving(home):
+                        sleep(IDLE_SECONDS)
+        for name in names:
+            with new_page() as page:
+                columns[name] = measure(page, name, Path(tempfile.mkdtemp(dir=folder)), repeats)
+    for table in filter(None, [starts and visits, columns]):
         print_table(table)
 
 

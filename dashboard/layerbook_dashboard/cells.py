@@ -8,6 +8,7 @@ from typing import Any, Literal, ParamSpec, TypeVar
 import pandas as pd
 import streamlit as st
 
+from layerbook.data.kinds.dates import TIME_OF_DAY_DATE
 from layerbook.errors import LayerbookError, Question
 from layerbook.files import disk_errors_explained, safe_name
 from layerbook.report.python import python, python_call
@@ -178,8 +179,11 @@ def first_cells(frame: pd.DataFrame, rows: int, columns: int = 200) -> pd.DataFr
     """For display. A categorical would bring all its levels along, however few rows are shown."""
     shown = frame.iloc[:rows, :columns]
     for name, times in frame.iloc[:10_000, :columns].select_dtypes("datetime").items():
-        if (times.dropna() == times.dropna().dt.normalize()).all():
+        days = times.dropna().dt.normalize()
+        if (days == times.dropna()).all():
             shown[name] = shown[name].dt.date  # with no 00:00:00 after each
+        elif (days == TIME_OF_DAY_DATE).all():
+            shown[name] = shown[name].dt.time
     for name, column in shown.select_dtypes("category").items():
         levels = column.cat.categories.array.take(column.cat.codes.to_numpy(), allow_fill=True)
         shown[name] = levels.astype("str")

@@ -27,6 +27,10 @@ _WORDS = {
     "gpu": "GPU",
     "train": "training",
     "rows": "row ranges",
+    ".": "full stop",
+    ",": "comma",
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
 }
 
 

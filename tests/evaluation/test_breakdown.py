@@ -142,6 +142,13 @@ def test_a_refit_on_all_rows_keeps_the_earlier_score_labelled():
         lb.refit(final)
 
 
+def test_a_gap_within_the_interval_is_not_taken_for_no_overfitting():
+    evaluation = trained(prepared(spenders(60), "spend"), "linear").evaluation
+    gap = evaluation.scores["train"] | {"rmse": 0.78 * evaluation.scores["test"]["rmse"]}
+    said = lb.verdict(replace(evaluation, scores=evaluation.scores | {"train": gap}))
+    assert "too few to tell whether it overfits" in said
+
+
 def test_a_flawless_test_score_is_not_called_overfitting():
     frame = churners(400).query("abs(age - 49) > 3").eval("churn = age > 49")
     evaluation = trained(prepared(frame, "churn", inputs=["age"]), learning_rate=0.1).evaluation

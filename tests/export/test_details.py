@@ -52,6 +52,16 @@ def test_any_names_give_c_that_compiles_and_finds_its_columns(oddly_named, tmp_p
     )
 
 
+def test_the_c_program_reads_a_time_of_day(tmp_path, gcc):
+    frame = pd.DataFrame({"at": [f"{n % 24}:{n % 60:02}" for n in range(7, 700, 7)]})
+    frame["y"] = np.random.default_rng(0).normal(size=len(frame))
+    model = random_model(prepared(frame, "y", inputs=["at"]), [lb.Dense()])
+    make(written(model, "c", tmp_path), gcc, "predict")
+    assert model.encoding.inputs[0].kind == "date"
+    found, expected = c_predictions(tmp_path, frame), model.predict(frame)
+    np.testing.assert_allclose(found.prediction, expected.prediction, atol=1e-4)
+
+
 def test_any_names_give_scripts_units_and_graphs_that_run(oddly_named, tmp_path, gcc, octave):
     frame, model = oddly_named
     said = in_octave(octave, written(model, "simulink", tmp_path), "check_m_net(build_m_net());")

@@ -308,6 +308,7 @@ def test_a_threshold_and_a_note_are_kept_and_every_view_of_evaluate_draws(worksp
     assert page.project.run(1).model().decision.threshold.probability != 0.5
     page.run(page.app.slider[0].set_value(0.0))
     assert page.project.run(1).model().decision.threshold.probability == 0
+    assert "from 0.0% on" in page.text
     assert page.click("Reset").project.run(1).model().decision.threshold is None
     tabs = {
         "class curves": ["ROC", "Precision-recall", "Calibration"],

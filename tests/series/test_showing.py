@@ -52,6 +52,14 @@ def test_days_are_shown_without_a_time_of_day():
     assert list(map(str, shown.iloc[0])) == ["2024-01-01", "2024-01-01 00:00:00"]
 
 
+def test_times_of_day_are_shown_without_a_day():
+    frame = pd.DataFrame({"time": ["18:30", "00:00"], "day": ["1970-01-01", "1970-01-09"]})
+    profile = lb.inspect(lb.Data(source="table"), lb.read(frame))
+    assert list(map(str, first_cells(profile.frame(), 1).iloc[0])) == ["18:30:00", "1970-01-01"]
+    ranges = ["00:00:00 to 18:30:00", "1970-01-01 to 1970-01-09"]
+    assert list(lb.summarize(profile)["values"]) == ranges
+
+
 @pytest.mark.parametrize("steps", [90, 900])
 def test_no_line_joins_two_recordings(steps):
     dataset = in_time(runs(steps=steps), recording="run", inputs=["u", "v"])

@@ -7,6 +7,7 @@ import pandas as pd
 
 from layerbook.data.columns import Columns
 from layerbook.data.kinds.column import Typed
+from layerbook.data.kinds.dates import dates_in_words
 from layerbook.data.profile import Profile, taken
 
 POINTS = 800
@@ -34,7 +35,7 @@ def _spread(column: Typed) -> dict[str, object]:
         return facts | {"values": f"{low:.7g} to {high:.7g}", "deviation": deviation}
     if column.kind == "date":
         low, high, _ = column.extent
-        return facts | {"values": f"{low} to {high}".replace(" 00:00:00", "")}
+        return facts | {"values": dates_in_words(low, high)}
     codes = values.cat.codes.to_numpy()[:2000]
     commonest = Counter(codes[codes >= 0].tolist()).most_common(4)
     levels = (str(values.cat.categories[code])[:30] for code, _ in commonest)

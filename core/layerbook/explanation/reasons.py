@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from layerbook.data.encoding import Floats
+from layerbook.data.kinds.dates import dates_in_words
 from layerbook.data.reading.reader import Readable, read
 from layerbook.data.table import Rows
 from layerbook.explanation.dependence import check_rows
@@ -82,4 +83,6 @@ def shapley(
 def value_text(value: object) -> str:
     if pd.isna(value):
         return "missing"
-    return f"{value:.6g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
+    if isinstance(value, pd.Timestamp):
+        return dates_in_words(value)
+    return f"{value:.6g}" if isinstance(value, float) else str(value)

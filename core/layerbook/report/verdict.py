@@ -9,6 +9,7 @@ from layerbook.evaluation.evaluation import Evaluation
 from layerbook.evaluation.scores import accuracy_interval
 from layerbook.evaluation.standing import HeldOut, Interval, Metric
 from layerbook.evaluation.thresholds import found_among
+from layerbook.model.model import Model
 
 OVERFITS_BELOW = 0.8
 """The training error, as a share of the held-out one."""
@@ -31,9 +32,15 @@ def verdict(evaluation: Evaluation) -> str:
 
 
 def cautions(evaluation: Evaluation) -> str:
-    return " ".join(
-        filter(None, [_defeat(evaluation), overfitting(evaluation), _narrow(evaluation)])
-    )
+    said = [_defeat(evaluation), threshold_in_words(evaluation.model), overfitting(evaluation)]
+    return " ".join(filter(None, [*said, _narrow(evaluation)]))
+
+
+def threshold_in_words(model: Model) -> str:
+    if (threshold := model.decision.threshold) is None:
+        return ""
+    label = model.encoding.classes[threshold.place]
+    return f"By your threshold, it predicts '{label}' from {threshold.probability:.1%} on."
 
 
 def _narrow(evaluation: Evaluation) -> str:
@@ -79,13 +86,18 @@ def overfitting(evaluation: Evaluation) -> str:
     if evaluation.model.encoding.classes:
         shown = f"{evaluation.scores['train']['accuracy']:.1%} right"
     is_flawless = evaluation.scores[part].get("accuracy") == 1
-    if not is_flawless and learned < min(held.low, OVERFITS_BELOW * held.value):
+    if is_flawless or learned >= OVERFITS_BELOW * held.value:
+        return f"It is hardly better on its training rows ({shown}), so it shows no overfitting."
+    if learned >= held.low:
         return (
-            f"It does clearly better on its training rows ({shown}), so it overfits. The "
-            f"{PART_WORDS[part]} score already allows for that. More rows or a simpler model may "
-            "improve it."
+            f"It does better on its training rows ({shown}), but the {PART_WORDS[part]} rows are "
+            "too few to tell whether it overfits."
         )
-    return f"It is not clearly better on its training rows ({shown}), so it shows no overfitting."
+    return (
+        f"It does clearly better on its training rows ({shown}), so it overfits. The "
+        f"{PART_WORDS[part]} score already allows for that. More rows or a simpler model may "
+        "improve it."
+    )
 
 
 def gains_in_words(evaluation: Evaluation, part: PartName, label: str, share: float = 0.2) -> str:

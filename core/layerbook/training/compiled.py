@@ -16,7 +16,7 @@ ONE_KERNEL_UP_TO, FUSED_PRODUCTS_FROM = 65_000, 20_000_000
 """Multiply-adds in one step."""
 _DENSE_OPS = {"linear", "activate", "normalize", "drop", "affine"}
 _LIBRARY = "xla_cpu_experimental_ynn_fusion_type"
-_OPTIONS: dict[Manner, dict[str, str | int]] = {
+_OPTIONS: dict[Manner, dict[str, Any]] = {
     "usual": {},
     "one kernel": {
         _LIBRARY: "",

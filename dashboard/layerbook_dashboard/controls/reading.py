@@ -31,9 +31,7 @@ def reading_form(
 
     def said(name: str) -> str:
         decided = getattr(found, name)
-        names: dict[Any, str] = (
-            _SEPARATORS if name == "separator" else {".": "full stop", ",": "comma", 0: "none"}
-        )
+        names: dict[Any, str] = _SEPARATORS if name == "separator" else {0: "none"}
         return "automatic" if decided is None else f"found: {names.get(decided) or words(decided)}"
 
     next(places).selectbox(
@@ -46,17 +44,12 @@ def reading_form(
         **bound(f"{key} separator", reading.separator, partial(set_field, "separator")),
     )
     sheets = list(dict.fromkeys([*(table.sheets if table else ()), *filter(None, [reading.sheet])]))
-    for name in (
-        "decimal",
-        "encoding",
-        "header_row",
-        "first_row",
-        "last_row",
-        "date_order",
-        "sheet",
-    ):
+    for name in ("decimal", "encoding", "header_row", "first_row", "last_row", "date_order"):
         with next(places):
-            field(reading, name, set_field, key, sheets if name == "sheet" else None, said(name))
+            field(reading, name, set_field, key, None, said(name))
+    if sheets:
+        with next(places):
+            field(reading, "sheet", set_field, key, sheets, said("sheet"))
     next(places).multiselect(
         "Missing markers",
         reading.missing or (),

@@ -90,6 +90,8 @@ def _archive(model: lb.Model, kind: Format, title: str) -> bytes:
 
 
 def _bytes(count: int) -> str:
+    if count < 1e3:
+        return f"{count} bytes"
     return f"{count / 1e6:.1f} MB" if count >= 1e6 else f"{count / 1e3:.1f} kB"
 
 

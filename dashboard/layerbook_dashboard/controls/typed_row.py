@@ -8,6 +8,7 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.data.encoders import AnyEncoder, CategoryEncoder, NumberEncoder
+from layerbook.data.kinds.dates import dates_in_words
 from layerbook_dashboard.text import literal
 
 ACROSS = 3
@@ -39,7 +40,7 @@ def _as_entered(encoder: AnyEncoder, value: Any) -> object:
         return None
     if isinstance(encoder, NumberEncoder):
         return float(f"{encoder.reader.in_file_units(value):.10g}")
-    return str(value).removesuffix(" 00:00:00" * (encoder.kind == "date"))
+    return dates_in_words(value) if encoder.kind == "date" else str(value)
 
 
 def _field(encoder: AnyEncoder, start: object, key: str) -> object:

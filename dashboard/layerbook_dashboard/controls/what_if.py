@@ -8,7 +8,7 @@ import streamlit as st
 import layerbook as lb
 from layerbook.errors import LayerbookError
 from layerbook.explanation.reasons import Contributions
-from layerbook.report.verdict import figure
+from layerbook.report.verdict import figure, threshold_in_words
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard.cells import Cell, errors_shown, show_chart
 from layerbook_dashboard.controls.typed_row import typed_row
@@ -82,6 +82,8 @@ def _answer(model: lb.Model, answer: dict[Any, Any], found: Contributions) -> No
         with st.container(gap="xxsmall"):
             for label in sorted(chances, key=lambda label: -chances[label])[:SHOWN_CLASSES]:
                 st.progress(chances[label], f"{literal(label)}: {chances[label]:.1%}")
+    if said := threshold_in_words(model):
+        st.caption(literal(said))
     if warning := answer.get("warning"):
         st.warning(f"{literal(warning)}.", icon=":material/warning:")
     if found.table["contribution"].any():

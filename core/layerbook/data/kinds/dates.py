@@ -30,6 +30,13 @@ TIME_OF_DAY_DATE = "1970-01-01"
 """The day on which a time without a date is placed."""
 
 
+def dates_in_words(*moments: object) -> str:
+    """One, or a range, without the part that no file had: midnight, or the day of a bare time."""
+    text, day = " to ".join(map(str, moments)), f"{TIME_OF_DAY_DATE} "
+    is_bare = text.count(day) == len(moments) and not text.endswith(" 00:00:00")
+    return text.replace(day if is_bare else " 00:00:00", "")
+
+
 @dataclass(frozen=True)
 class DateReadings:
     """Distinct texts as dates, in each order. Both are the same where the order is no matter."""

@@ -89,10 +89,12 @@ static int is_among(const char *cell, const char *const *markers)
 
 static double days_since_1970(const char *name, const char *cell)
 {
-    int year, month, day = 1, hour = 0, minute = 0;
+    int year = 1970, month = 1, day = 1, hour = 0, minute = 0;
     double second = 0.0;
-    if (sscanf(cell, "%4d-%2d-%2d%*[ T]%2d:%2d:%lf", &year, &month, &day, &hour, &minute, &second) < 2
-        || year < 1000 || month < 1 || month > 12)
+    const int found = strcspn(cell, ":") <= 2 /* a time of day alone */
+        ? sscanf(cell, "%2d:%2d:%lf", &hour, &minute, &second)
+        : sscanf(cell, "%4d-%2d-%2d%*[ T]%2d:%2d:%lf", &year, &month, &day, &hour, &minute, &second);
+    if (found < 2 || year < 1000 || month < 1 || month > 12)
         fail("In '%s', '%s' is no date such as 2024-01-31.\n", name, cell);
     /* Counted from March, a year ends with its leap day. */
     const int y = year - (month < 3), m = (month + 9) % 12;
