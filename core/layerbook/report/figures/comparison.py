@@ -54,7 +54,7 @@ def score_intervals(board: Board) -> Figure:
         _axis_title(board),
         xaxis=_format(board),
         yaxis=names | {"autorange": "reversed", "showgrid": False},
-        height=110 + 32 * len(table),
+        height=130 + 32 * len(table),
         showlegend=True,
     )
 

@@ -72,6 +72,7 @@ def replay(
         | {"domain": [0.62, 1], "anchor": "y3", "title": {"text": literal(f"units of {layer}")}},
         yaxis3=hidden | {"domain": [0, 0.5], "anchor": "x3"},
         height=520,
+        margin=style.MARGINS | {"b": 132},
         **_player(epochs),
     )
     whole.frames = [

@@ -9,6 +9,7 @@ from layerbook.explanation.reasons import Contributions
 from layerbook.model.model import Model
 from layerbook.report.figures.style import (
     COLOURS,
+    FOR_NAMED_BARS,
     GREY,
     SEQUENTIAL,
     Figure,
@@ -30,7 +31,8 @@ def importance_bars(model: Model, importance: pd.DataFrame) -> Figure:
         [bars | {"error_x": spread, "hoverinfo": "x", "marker": {"color": COLOURS[0]}}],
         f"rise in {error} when the input is shuffled",
         yaxis=_rows(shown.index),
-        height=110 + 26 * len(shown),
+        height=130 + 26 * len(shown),
+        margin=FOR_NAMED_BARS,
     )
 
 
@@ -52,7 +54,7 @@ def lag_map(by_lag: pd.DataFrame) -> Figure:
         "steps ago",
         xaxis={"type": "category"},
         yaxis=_rows(shown.index),
-        height=max(110 + 34 * len(shown), 250),
+        height=max(130 + 34 * len(shown), 250),
     )
 
 

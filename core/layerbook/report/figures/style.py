@@ -21,6 +21,9 @@ GREY = "#8A94A0"
 SEQUENTIAL = [[0, "rgba(0,114,178,0.05)"], [1, COLOURS[0]]]
 DIVERGING = [[0, COLOURS[5]], [0.5, "#E9ECEF"], [1, COLOURS[0]]]
 MOST_LEVELS = 25
+MARGINS = {"l": 84, "r": 16, "t": 48, "b": 72}
+"""Enough for usual labels. Where Plotly has to widen one, it draws the chart a second time."""
+FOR_NAMED_BARS = MARGINS | {"l": 140}
 
 _TEMPLATE = {
     "layout": {
@@ -55,7 +58,7 @@ def figure(traces: Sequence[dict[str, Any]], x: str = "", y: str = "", /, **layo
         for name, title in (("xaxis", x), ("yaxis", y))
     }
     legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "traceorder": "normal"}
-    usual = {"height": 340, "margin": {"l": 10, "r": 10, "t": 36, "b": 10}, "legend": legend}
+    usual = {"height": 340, "margin": MARGINS, "legend": legend}
     return Figure(list(traces), {"template": _TEMPLATE} | usual | axes | layout)
 
 

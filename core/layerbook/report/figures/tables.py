@@ -49,7 +49,7 @@ def missing(profile: Profile) -> Figure:
     }
     yaxis = {"type": "category", "autorange": "reversed"}
     return figure(
-        [heat], "row", "column (missing cells)", yaxis=yaxis, height=max(240, 120 + 24 * len(gappy))
+        [heat], "row", "column (missing cells)", yaxis=yaxis, height=max(240, 140 + 24 * len(gappy))
     )
 
 
@@ -77,7 +77,7 @@ def projection(dataset: Dataset) -> Figure:
 def balance(dataset: Dataset) -> Figure:
     """Each part's classes, or the spread of its first target."""
     parts = {f"{PART_WORDS[name]} ({part.size:,})": part for name, part in dataset.parts.items()}
-    yaxis = {"autorange": "reversed"}
+    look = {"height": 240, "margin": style.FOR_NAMED_BARS, "yaxis": {"autorange": "reversed"}}
     if classes := dataset.encoding.classes:
         split = [
             style.by_class(categorical(x.truth.astype(np.intp), classes)) for x in parts.values()
@@ -95,9 +95,7 @@ def balance(dataset: Dataset) -> Figure:
             for in_parts in zip(*split, strict=True)
         ]
         xaxis = {"tickformat": ".0%"}
-        return figure(
-            bars, "share of the part's rows", height=230, barmode="stack", xaxis=xaxis, yaxis=yaxis
-        )
+        return figure(bars, "share of the part's rows", barmode="stack", xaxis=xaxis, **look)
     boxes = []
     for name, (label, part) in zip(dataset.parts, parts.items(), strict=True):
         marks = pd.Series(part.truth[:, 0]).quantile([0, 0.25, 0.5, 0.75, 1])
@@ -109,6 +107,4 @@ def balance(dataset: Dataset) -> Figure:
             "line": {"color": style.PART_COLOURS[name]},
         }
         boxes.append(box | {key: [mark] for key, mark in zip(keys, marks, strict=True)})
-    return figure(
-        boxes, dataset.encoding.target_names[0], height=230, showlegend=False, yaxis=yaxis
-    )
+    return figure(boxes, dataset.encoding.target_names[0], showlegend=False, **look)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from layerbook.data.table import evenly_spread
-from layerbook.report.figures.style import GREY, PART_COLOURS, Figure, figure
+from layerbook.report.figures.style import GREY, MARGINS, PART_COLOURS, Figure, figure
 from layerbook.training.progress import History
 
 MOST_POINTS, MOST_LIVE_POINTS = 1_000, 250
@@ -14,7 +14,6 @@ _LOOKS = {
     "training": {"color": PART_COLOURS["train"], "width": 2.5},
     "validation": {"color": PART_COLOURS["validation"], "width": 2.5},
 }
-_FIXED_MARGINS = {"l": 70, "r": 10, "t": 36, "b": 50, "autoexpand": False}
 
 
 def curves(
@@ -59,7 +58,7 @@ def curves(
         yaxis=scale,
         xaxis2={"domain": [0.55, 1], "anchor": "y2", "title": {"text": "epoch"}},
         yaxis2={"anchor": "x2", **metric},
-        **({"margin": _FIXED_MARGINS} if live else {}),
+        margin=MARGINS | {"autoexpand": not live},
         showlegend=True,
         shapes=marks,
     )
