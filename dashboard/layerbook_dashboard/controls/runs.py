@@ -21,6 +21,7 @@ from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import literal, words
 
 REDRAW_SECONDS, START_SECONDS, STOP_SECONDS = 0.45, 0.7, 1
+IN_LINE_SECONDS = 2
 TELLING_SECONDS = 0.15
 """Of training. Its very first steps are slow, and would make a short run look long."""
 MOST_LISTED = 1_000
@@ -123,6 +124,18 @@ def _wait_until(is_over: Callable[[], bool], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while not is_over() and time.monotonic() < deadline:
         time.sleep(0.02)
+
+
+def is_in_line(run: Run) -> bool:
+    return services.scheduler().place_in_line(run) is not None
+
+
+@st.fragment(run_every=IN_LINE_SECONDS)
+def wait_in_line(run: Run) -> None:
+    """Rarely redrawn, since the cores are all taken."""
+    if not is_in_line(run):
+        st.rerun()
+    st.progress(0, waiting(run))
 
 
 @st.fragment(run_every=REDRAW_SECONDS)

@@ -63,6 +63,7 @@ with book.cell("Training") as cell:
     cell.code.append("lb.figures.curves(result.history)")
     run = session.chosen_run(project.runs())
     status = runs.status_soon(run) if run else None
+    is_in_line = bool(run and status == "active" and runs.is_in_line(run))
     with st.container(horizontal=True, vertical_alignment="center"):
         if run and status == "active":
             st.button("Stop and keep", icon=":material/stop:", on_click=session.stop, args=(run,))
@@ -83,6 +84,8 @@ with book.cell("Training") as cell:
     if run is None:
         st.caption("Training goes on in the background: you can change pages or reload.")
         session.compile_ahead(experiment)
+    elif is_in_line:
+        runs.wait_in_line(run)
     elif status == "active":
         runs.follow(run, log=log)
     else:
@@ -111,7 +114,7 @@ with book.cell("Training") as cell:
 
 runs.damaged_runs(project)
 
-if run and watching.can_watch(run):
+if run and not is_in_line and watching.can_watch(run):
     with book.cell("Watch it learn", needed=False) as cell:
         watching.watch(cell, run)
 
