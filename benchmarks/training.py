@@ -57,15 +57,21 @@ def predicted(job: Job, *batch_size: int) -> float:
     return perf_counter() - started
 
 
-def peak() -> float:
+def peak(device: str) -> float:
     """The best rate of large float32 matrix products that NumPy or XLA reaches, in FLOP/s."""
     import jax
 
-    matrix, seconds = np.ones((2_048, 2_048), np.float32), []
-    for multiply in (np.matmul, lambda *x: jax.numpy.matmul(*x).block_until_ready()):
+    from layerbook.training.runtime import choose_device
+
+    matrix, seconds = np.ones((8_192 if device == "gpu" else 2_048,) * 2, np.float32), []
+    placed = jax.device_put(matrix, choose_device(device))
+    for multiply in (
+        lambda: matrix @ matrix,
+        lambda: jax.numpy.matmul(placed, placed, precision="float32").block_until_ready(),
+    ):
         for _ in range(8):
             started = perf_counter()
-            multiply(matrix, matrix)
+            multiply()
             seconds.append(perf_counter() - started)
     return 2 * len(matrix) ** 3 / min(seconds)
 
@@ -81,7 +87,7 @@ def row(*cells: object) -> None:
 def training(sides: dict[str, ProcessPoolExecutor], jobs: list[Job], repeats: int) -> None:
     from sides.with_layerbook import products
 
-    best, peers = peak(), list(sides)[1:]
+    best, peers = peak(jobs[0].device), list(sides)[1:]
     print(f"\nSeconds, with the first run in brackets. The peak is {best / 1e9:.0f} GFLOP/s.")
     table("Job", "Layerbook", *map(PEERS.get, peers), "Ratio", "Share of peak", "Training losses")
     for job in jobs:
@@ -144,9 +150,11 @@ def whole_processes(names: list[str], repeats: int) -> None:
         row(name, f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f}")
 
 
-def main(jobs: list[str], examples: list[str], peers: list[str], repeats: int) -> None:
+def main(jobs: list[str], examples: list[str], peers: list[str], repeats: int, device: str) -> None:
     from sides.with_layerbook import job_for
 
+    if device == "gpu":
+        peers = ["torch"]  # the others are installed for the CPU
     libraries = ["jax", *(x.replace("sklearn", "scikit-learn") for x in peers)]
     print(f"{platform.machine()}, {os.cpu_count()} cores; medians of {repeats}")
     print(", ".join(f"{name} {version(name)}" for name in libraries))
@@ -155,7 +163,7 @@ def main(jobs: list[str], examples: list[str], peers: list[str], repeats: int) -
             side: stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
             for side in ("layerbook", *peers)
         }
-        if chosen := [job_for(name) for name in jobs]:
+        if chosen := [job_for(name, device) for name in jobs]:
             training(sides, chosen, repeats)
         if "keras" in sides and (
             dense := [x for x in chosen if x.name in ("gearbox", "large MLP")]
@@ -170,6 +178,7 @@ if __name__ == "__main__":
     parser.add_argument("--jobs", nargs="*", default=JOBS, choices=JOBS)
     parser.add_argument("--examples", nargs="*", default=EXAMPLES, choices=EXAMPLES)
     parser.add_argument("--peers", nargs="+", default=list(PEERS), choices=list(PEERS))
+    parser.add_argument("--device", default="cpu", choices=["cpu", "gpu"])
     parser.add_argument("--repeats", type=int, default=5)
     with tempfile.TemporaryDirectory() as empty_cache:
         os.environ.update(LAYERBOOK_HOME=empty_cache, TF_CPP_MIN_LOG_LEVEL="3")

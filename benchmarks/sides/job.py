@@ -18,6 +18,7 @@ class Job:
     learning_rate: float
     batch_size: int
     epochs: int
+    device: str = "cpu"
 
     @property
     def classifies(self) -> bool:

@@ -34,7 +34,7 @@ def set_up(name: str) -> tuple[lb.Experiment, lb.Dataset]:
     return experiment, lb.prepare(experiment.data)
 
 
-def job_for(name: str) -> Job:
+def job_for(name: str, device: str = "cpu") -> Job:
     experiment, dataset = set_up(name)
     program, train = lb.analyze(experiment.network, dataset).program(), dataset.parts["train"]
     plan = planned(experiment.training, program, train)
@@ -50,7 +50,7 @@ def job_for(name: str) -> Job:
             return x, y.astype(np.int64)
         return x, np.ascontiguousarray(y.reshape(len(x), -1, 1)[:, lead:])
 
-    settings = (plan.optimizer, plan.learning_rate, plan.batch_size, plan.epochs)
+    settings = (plan.optimizer, plan.learning_rate, plan.batch_size, plan.epochs, device)
     count = dataset.encoding.signature().targets
     return Job(name, arrays("train"), arrays("validation"), count, lead, *settings)
 
@@ -68,6 +68,6 @@ def products(name: str) -> int:
 
 def train(job: Job, seed: int, variant: None):
     experiment, dataset = set_up(job.name)
-    fit = Fit(experiment.but(seed=seed), dataset)
+    fit = Fit(experiment.but(seed=seed, training={"device": job.device}), dataset)
     weights = fit.trainer.run(report=lambda progress: False).weights
     return lambda x: outputs(fit.program, weights, x)[:, job.lead :]

@@ -69,7 +69,9 @@ def network_for(job: Job) -> nn.Module:
 def train(job: Job, seed: int, threads: int):
     torch.set_num_threads(threads)
     torch.manual_seed(seed)
-    network = network_for(job)
+    torch.backends.cudnn.allow_tf32 = False
+    device = "cuda" if job.device == "gpu" else "cpu"
+    network = network_for(job).to(device)
     for module in network.modules():
         if isinstance(module, nn.Linear | nn.Conv1d):
             nn.init.xavier_uniform_(module.weight)
@@ -84,18 +86,20 @@ def train(job: Job, seed: int, threads: int):
     @torch.no_grad()
     def predict(x):
         network.eval()
-        return outputs(torch.from_numpy(x))
+        return outputs(torch.as_tensor(x, device=device))
 
-    features, wanted = map(torch.from_numpy, job.train)
+    features, wanted, *validation = (
+        torch.as_tensor(x, device=device) for x in (*job.train, *(job.validation or ()))
+    )
     for _ in range(job.epochs):
         network.train()
-        for rows in torch.randperm(len(wanted)).split(job.batch_size):
+        for rows in torch.randperm(len(wanted), device=device).split(job.batch_size):
             if len(rows) > 1:  # batch normalisation refuses one row, so PyTorch saves this step
                 optimizer.zero_grad()
                 loss(outputs(features[rows]), wanted[rows]).backward()
                 if job.name == "LSTM":
                     nn.utils.clip_grad_norm_(network.parameters(), 1)
                 optimizer.step()
-        if job.validation:
-            loss(predict(job.validation[0]), torch.from_numpy(job.validation[1])).item()
-    return lambda x: predict(x).numpy()
+        if validation:
+            loss(predict(validation[0]), validation[1]).item()
+    return lambda x: predict(x).cpu().numpy()

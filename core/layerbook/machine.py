@@ -1,8 +1,10 @@
 """What this machine offers."""
 
 import atexit
+import ctypes
 import gc
 import os
+import platform
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import psutil
 from layerbook.errors import LayerbookError
 
 ALWAYS_FITS = 50_000_000
+_M_ARENA_MAX = -8
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -46,3 +49,9 @@ def give_way() -> None:
     """Lowers this process's priority, so that pages come first."""
     with suppress(psutil.Error):  # it may be lower already
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+
+
+def share_one_heap() -> None:
+    """Each page runs on a new thread, and glibc would let up to 16 heaps grow to the peak."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

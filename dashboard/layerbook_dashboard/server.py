@@ -20,6 +20,7 @@ from streamlit.elements import spinner
 
 from layerbook.errors import LayerbookError
 from layerbook.files import shipped
+from layerbook.machine import share_one_heap
 from layerbook_dashboard import services
 from layerbook_dashboard.guard import Guard, is_loopback
 
@@ -85,6 +86,7 @@ def serve(
 
     # Its idle threads spin, on the cores that the workers and the browser need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    share_one_heap()
     sys.setswitchinterval(0.001)  # or work in the background would hold each request up
     theme = tomllib.loads((shipped(".streamlit") / "config.toml").read_text(encoding="utf-8"))
     vars(spinner)["DELAY_SECS"] = SPINNER_SECONDS  # Streamlit has no setting for it
