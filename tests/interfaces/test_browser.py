@@ -44,7 +44,7 @@ def test_from_an_upload_through_a_reload_to_a_score_and_a_prediction(page):
     drawn = curve_passes(page, drawn)
     go(page, "Network")
     go(page, "Train")
-    curve_passes(page, drawn)
+    curve_passes(page, max(drawn, 40))  # a run this long warms up slowly
     click(page, "Stop and keep")
     expect(page.get_by_text("Stopped after")).to_be_visible()
 
