@@ -9,8 +9,8 @@ from functools import cache, partial
 import layerbook as lb
 from inputs import mixed, numbers, steps
 from layerbook.design.gallery.series import dilated_blocks
+from layerbook.jobs.choice import job_for
 from layerbook.jobs.fit import Fit
-from layerbook.jobs.recipe import with_recipe
 from layerbook.machine import cores
 
 SECONDS = 0.6
@@ -62,7 +62,7 @@ def fit_for(name: str, device: str) -> Fit:
     data, network, training = JOBS[name]
     dataset, training = prepared(data), training | {"device": device, "epochs": 10_000}
     experiment = lb.Experiment(data=dataset.profile.data, network=network, training=training)
-    return Fit(experiment if network else with_recipe(experiment, dataset), dataset)
+    return job_for(experiment, dataset)
 
 
 def milliseconds(fit: Fit) -> float:

@@ -164,19 +164,19 @@ def main(names: list[str], starts: int, repeats: int) -> None:
             page.set_default_timeout(120_000)
             return page
 
-        visits, columns = {x: defaultdict(list) for x in ("A first start", "A later one")}, {}
+        first, later, columns = defaultdict(list), defaultdict(list), {}
         for _ in range(starts):
             home = Path(tempfile.mkdtemp(dir=folder))
-            for times in visits.values():
-                with new_page() as page:
-                    visit(page, home, times)
-                if times is visits["A first start"]:
-                    with serving(home):
-                        sleep(IDLE_SECONDS)
+            with new_page() as page:
+                visit(page, home, first)
+            with serving(home):
+                sleep(IDLE_SECONDS)
+            with new_page() as page:
+                visit(page, home, later)
         for name in names:
             with new_page() as page:
                 columns[name] = measure(page, name, Path(tempfile.mkdtemp(dir=folder)), repeats)
-    for table in filter(None, [starts and visits, columns]):
+    for table in filter(None, [first and {"A first start": first, "A later one": later}, columns]):
         print_table(table)
 
 

@@ -27,7 +27,7 @@ from layerbook.report.markup import Html, table, tag
 from layerbook.report.notebook import repeating_code
 from layerbook.report.ranking import ranking, unfinished
 from layerbook.report.set_up import set_up_in_words
-from layerbook.report.verdict import gains_in_words, verdict
+from layerbook.report.verdict import gains_in_words, threshold_in_words, verdict
 from layerbook.training.progress import History
 
 MOST_LISTED, DEPENDENCES, WORST_ROWS = 60, 3, 10
@@ -158,11 +158,8 @@ class _Writer:
         yield tag("p", f"On the {PART_WORDS[part]} rows.", kind="aside")
         if encoding.classes:
             label = evaluation.class_of_interest()
-            if threshold := self.model.decision.threshold:
-                yield tag(
-                    "p",
-                    f"'{label}' is predicted from a probability of {threshold.probability:.1%} on.",
-                )
+            if said := threshold_in_words(self.model):
+                yield tag("p", said)
             yield _chart(figures.confusion(evaluation, part))
             yield table(
                 breakdown.per_class(evaluation, part).reset_index()[:MOST_LISTED], scores=True
