@@ -35,6 +35,22 @@ HANDSHAKE = {
     "Sec_WebSocket_Key": "A" * 22 + "==",
 }
 
+# A page has settled when the server has answered all it was sent, and that has been drawn.
+LISTENER = """window.WebSocket = class extends WebSocket {
+    constructor(...settings) {
+        super(...settings);
+        this.addEventListener('message', () => { window.heard = performance.now() });
+    }
+    send(message) { window.heard = Infinity; super.send(message) }
+}"""
+SETTLED = """async () => {
+    const idle = () => new Promise(x => requestAnimationFrame(() => requestIdleCallback(x)));
+    await idle();
+    const start = performance.now();
+    while (performance.now() < start + 120) await idle();
+    return window.heard < start && !!document.querySelector('[data-test-script-state=notRunning]');
+}"""
+
 expect.set_options(timeout=60_000)
 
 
@@ -101,6 +117,7 @@ def visiting(browser, port, place=""):
     address, strays = f"http://127.0.0.1:{port}", []
     with closing(browser.new_page()) as page:
         page.set_default_timeout(60_000)
+        page.add_init_script(LISTENER)
         page.on(
             "request",
             lambda x: x.url.startswith((address, "blob:", "data:")) or strays.append(x.url),
@@ -125,8 +142,7 @@ def opening(workspace, page, frame, target, **settings):
 
 
 def settle(page):
-    page.wait_for_timeout(300)
-    page.locator("[data-test-script-state=notRunning]").wait_for()
+    wait_for(lambda: page.evaluate(SETTLED))
 
 
 def upload(page, name, content):

@@ -29,8 +29,8 @@ class Canvas:
         self.settle()
 
     def settle(self):
-        expect(self.frame).to_have_attribute("aria-busy", "false")
         settle(self.page)
+        expect(self.frame).to_have_attribute("aria-busy", "false")
 
     def show(self):
         self.frame.evaluate("frame => frame.scrollIntoView({block: 'center'})")

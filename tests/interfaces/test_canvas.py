@@ -94,8 +94,8 @@ def test_the_list_and_the_canvas_edit_one_network(page, canvas):
     place = canvas.place("dense_2")
     name = f'{HOSTILE_NAMES[0]} "<b>\\'
     canvas.set("dense_2", "Name", name)
-    assert canvas.selected() == [name]
     assert canvas.place(name) == place
+    assert canvas.selected() == [name]
     canvas.connect("dense_1", name)
     expect(canvas.verdict).to_contain_text("1 warning")
 
