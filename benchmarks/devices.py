@@ -1,4 +1,4 @@
-"""One update on the CPU and on the GPU, from small networks to large, and what Automatic chooses.
+"""One update on the CPU and on the GPU, from small networks to large.
 
 It needs `layerbook[cuda]` and a GPU. The data is simulated.
 """
@@ -74,15 +74,12 @@ def milliseconds(fit: Fit) -> float:
 
 def main(names: list[str]) -> None:
     print(f"{cores()} cores")
-    print(f"| Milliseconds an update | CPU | GPU | Gain | Automatic |\n{'|---' * 5}|")
+    print(f"| Milliseconds an update | CPU | GPU | Gain |\n{'|---' * 4}|")
     for name in names:
         fits = [fit_for(name, device) for device in ("cpu", "gpu")]
         times = list(map(milliseconds, fits))
         cells = [f"{x:.3g} ({y.compile_seconds:.1f} s)" for x, y in zip(times, fits, strict=True)]
-        chosen = fit_for(name, "auto").trainer.device.platform.upper()
-        print(
-            f"| {name} | {' | '.join(cells)} | {times[0] / times[1]:.2g}x | {chosen} |", flush=True
-        )
+        print(f"| {name} | {' | '.join(cells)} | {times[0] / times[1]:.2g}x |", flush=True)
 
 
 if __name__ == "__main__":

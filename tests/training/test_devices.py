@@ -8,16 +8,37 @@ import pytest
 
 import layerbook as lb
 from layerbook.training import runtime, trainer
-from samples import prepared, spenders, trained
+from samples import plant, prepared, spenders, trained
 
 GPU = SimpleNamespace(platform="gpu", device_kind="a stand-in")
 
 
-def test_automatic_keeps_small_steps_on_the_cpu(monkeypatch):
+def test_automatic_takes_a_gpu_only_where_it_pays(monkeypatch):
     cpu = runtime.choose_device("cpu")
     monkeypatch.setattr(jax, "devices", lambda kind=None: [cpu if kind else GPU])
-    chosen = [runtime.choose_device("auto", work) for work in (10**4, 10**9)]
-    assert chosen == [cpu, GPU] and runtime.choose_device("gpu", 1) is GPU
+    assert [runtime.choose_device("auto", gpu_pays=x) for x in (False, True)] == [cpu, GPU]
+    assert runtime.choose_device("gpu") is GPU
+    assert runtime.choose_device("cpu", gpu_pays=True) is cpu
+
+
+@pytest.mark.parametrize(
+    ("layer", "epochs", "pays"),
+    [
+        (lb.Dense(units=4), 100_000, False),
+        (lb.Dense(units=2_000), 10, False),
+        (lb.Dense(units=2_000), 100_000, True),
+        (lb.LSTM(units=32), 100_000, False),
+    ],
+    ids=["narrow", "short", "wide and long", "step by step"],
+)
+def test_a_gpu_pays_for_wide_steps_in_a_long_training(monkeypatch, layer, epochs, pays):
+    def ask(_, *, gpu_pays):
+        raise LookupError(gpu_pays)
+
+    monkeypatch.setattr(trainer, "choose_device", ask)
+    dataset = prepared(plant(4_000), "y", series={"task": "sensor"})
+    with pytest.raises(LookupError, match=str(pays)):
+        trained(dataset, [layer, lb.Dense()], epochs=epochs, batch_size=32, window=128)
 
 
 def test_running_out_of_memory_names_the_device_and_the_remedies():

@@ -10,11 +10,15 @@ import jax
 
 from layerbook.errors import LayerbookError
 from layerbook.files import home, private_folder
+from layerbook.program.program import Program
 
 Device = Any
 
-GPU_PAYS_FROM = 20_000_000
-"""Multiply-adds in one step. Below this, launching kernels costs more than the work."""
+GPU_PAYS_AT_ONCE, GPU_PAYS_IN_ALL = 1e6, 2.5e11
+"""Multiply-adds. Fewer at once cost less than launching their kernels. Fewer in all do not repay
+a GPU's slower compiling."""
+CACHE_BYTES = 48 * 1024**2
+"""JAX looks at every cached program whenever it adds one."""
 _EXTRA = "--xla_backend_extra_options"
 
 
@@ -34,7 +38,7 @@ def configure() -> None:
         folder = private_folder(private_folder(home()) / "compiled")
         jax.config.update("jax_compilation_cache_dir", str(folder))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-        jax.config.update("jax_compilation_cache_max_size", 256 * 1024**2)
+        jax.config.update("jax_compilation_cache_max_size", CACHE_BYTES)
 
 
 def keep_to_cpu() -> None:
@@ -42,12 +46,19 @@ def keep_to_cpu() -> None:
     jax.config.update("jax_platforms", "cpu")
 
 
-def choose_device(wanted: Literal["auto", "cpu", "gpu"], step_operations: int = 0) -> Device:
+def gpu_pays(program: Program, step_operations: int, steps: int, time_steps: int) -> bool:
+    """An ensemble's members take turns on a GPU, as do the time steps of a network with state."""
+    turns = program.members * (time_steps if program.recurs() or program.fed_back else 1)
+    is_wide = step_operations / turns >= GPU_PAYS_AT_ONCE
+    return is_wide and step_operations * steps >= GPU_PAYS_IN_ALL
+
+
+def choose_device(wanted: Literal["auto", "cpu", "gpu"], *, gpu_pays: bool = False) -> Device:
     configure()
     gpus = [device for device in jax.devices() if device.platform == "gpu"]
     if wanted == "gpu" and not gpus:
         raise LayerbookError("No GPU was found. Choose the CPU, or install layerbook[cuda].")
-    if gpus and (wanted == "gpu" or (wanted == "auto" and step_operations >= GPU_PAYS_FROM)):
+    if gpus and (wanted == "gpu" or (wanted == "auto" and gpu_pays)):
         return gpus[0]
     return jax.devices("cpu")[0]
 

@@ -29,7 +29,7 @@ from layerbook.training.losses import classifies
 from layerbook.training.members import NEVER, Lesson, Member, members_for
 from layerbook.training.optimizers import learning_rates
 from layerbook.training.progress import Checkpoint, Ending, History, Progress, Report
-from layerbook.training.runtime import choose_device, device_name, exhaustion_explained
+from layerbook.training.runtime import choose_device, device_name, exhaustion_explained, gpu_pays
 from layerbook.training.weights import Packing
 
 CHUNK_SECONDS = 0.1
@@ -79,7 +79,8 @@ class Trainer:
             )
         self.step_operations = 3 * size * program.operations()
         self.step_operations *= train.steps if program.per_step else 1
-        self.device = choose_device(training.device, self.step_operations // len(lessons))
+        pays = gpu_pays(program, self.step_operations, self.total_steps, train.steps)
+        self.device = choose_device(training.device, gpu_pays=pays)
         self._checkpoint_seconds = (
             CHECKPOINT_SECONDS + program.parameters() / CHECKPOINT_WEIGHTS_A_SECOND
         )

@@ -44,9 +44,9 @@ class Record(Value):
         write_atomically(path, self.model_dump_json(indent=1).encode(), durable=durable)
 
 
-@lru_cache(maxsize=4_096)
+@lru_cache(maxsize=64)
 def _parsed(kind: type[Record], content: bytes, name: str) -> Record:
-    """A page reads every run's record, and few have changed."""
+    """A page reads the same few records many times."""
     with suppress(ValueError, LookupError, TypeError):  # validation names these faults below
         if json.loads(content)["format"] > FORMAT:
             raise LayerbookError("This was saved by a newer Layerbook. Upgrade to open it.")
