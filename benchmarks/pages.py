@@ -23,9 +23,10 @@ FIRST_PAGE = {
     "the first page, ready for an upload": "input[type=file]",
     "its examples": ".st-key-run-xor button",
 }
-REDRAWS = """() => new Promise(resolve => {
-    const seen = new Set(), data = () => document.querySelector('.js-plotly-plot')?.calcdata;
-    const timer = setInterval(() => data() && seen.add(data()[0].at(-1).x), 20);
+LIVE_CURVES = '[aria-label^="Chart: curves up"]:has(canvas)'
+REDRAWS = """selector => new Promise(resolve => {
+    const seen = new Set(), chart = () => document.querySelector(selector);
+    const timer = setInterval(() => chart() && seen.add(chart().ariaLabel), 100);
     setTimeout(() => { clearInterval(timer); resolve(seen.size) }, 4000);
 })"""
 Times = dict[str, list[float]]
@@ -59,7 +60,7 @@ def watch(page: Page, home: Path, times: Times) -> None:
     appears(page, "p", "Epoch ")
     sleep(1)
     before = progress(home)
-    times["Redraws of the curve in a second"].append((page.evaluate(REDRAWS) - 1) / 4)
+    times["Redraws of the curve in a second"].append((page.evaluate(REDRAWS, LIVE_CURVES) - 1) / 4)
     watched = steps_a_second(before, progress(home))
     go(page, "Network", 0.5)
     before = progress(home)
@@ -67,6 +68,8 @@ def watch(page: Page, home: Path, times: Times) -> None:
     share = watched / steps_a_second(before, progress(home))
     times["Training's speed while watched, as a share"].append(share)
     page.get_by_test_id("stTopNavLink").filter(has_text="Train").click()
+    button(page, "Train again").click()  # once that run has ended
+    appears(page, "p", "Epoch ")
     sleep(1.5)
     button(page, "Stop and keep").click()
     times["Stop, on that example"].append(appears(page, ".st-key-continue"))
@@ -100,7 +103,8 @@ def walk(page: Page, file: Path, is_series: bool, repeats: int, times: Times) ->
         label = "Time budget (s)" if is_series else "Epochs"
         times["An edit of the training settings"].append(enter(page, label, str(1_000 + repeat)))
     button(page, "Train").click()
-    times["Train to the first point on the curve"].append(appears(page, ".scatterlayer .trace"))
+    first_point = appears(page, f"{LIVE_CURVES}, .scatterlayer .trace")
+    times["Train to the first point on the curve"].append(first_point)
     sleep(2)
     button(page, "Stop and keep").click()
     times["Stop, until the page says so"].append(appears(page, "p", "Stopped"))

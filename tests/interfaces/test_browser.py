@@ -24,8 +24,8 @@ from samples import HOSTILE_NAMES, churners, csv
 def curve_passes(page, epoch):
     """Waits until the drawn training curve goes beyond `epoch`, and returns where it ends."""
     script = """epoch => {
-        const traces = document.querySelector('.js-plotly-plot')?.calcdata ?? [];
-        const last = traces.find(points => points[0].trace.name === 'training')?.at(-1).x;
+        const drawn = document.querySelector('[aria-label^="Chart: curves up"]:has(canvas)');
+        const last = Number(drawn?.ariaLabel.match(/epoch (\\d+)/)[1]);
         return last > epoch && last;
     }"""
     return page.wait_for_function(script, arg=epoch, polling=100).json_value()

@@ -15,8 +15,7 @@ from layerbook.workspace.listing import Listed
 from layerbook.workspace.memory import remembered
 from layerbook.workspace.project import Project
 from layerbook.workspace.run import Run
-from layerbook_dashboard import navigation, services, session
-from layerbook_dashboard.cells import show_chart
+from layerbook_dashboard import live, navigation, services, session
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import literal, words
 
@@ -156,7 +155,8 @@ def follow(run: Run, *, log: bool) -> None:
     st.progress(
         min(progress.step / progress.total_steps, 1), "Stopping" if run.should_stop() else status
     )
-    show_chart(lb.figures.curves(progress.history, log=log, live=True), "curves", live=True)
+    curves = lb.figures.curves(progress.history, log=log, live=True)
+    live.show_curves(curves, f"Chart: curves up to epoch {progress.epoch}, step {progress.step}")
 
 
 def waiting(activity: Run | Errand) -> str:

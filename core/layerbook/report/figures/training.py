@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from layerbook.data.table import evenly_spread
-from layerbook.report.figures.style import GREY, MARGINS, PART_COLOURS, Figure, figure
+from layerbook.report.figures.style import GREY, PART_COLOURS, Figure, figure
 from layerbook.training.progress import History
 
 MOST_POINTS, MOST_LIVE_POINTS = 1_000, 250
@@ -58,7 +58,6 @@ def curves(
         yaxis=scale,
         xaxis2={"domain": [0.55, 1], "anchor": "y2", "title": {"text": "epoch"}},
         yaxis2={"anchor": "x2", **metric},
-        margin=MARGINS | {"autoexpand": not live},
         showlegend=True,
         shapes=marks,
     )
