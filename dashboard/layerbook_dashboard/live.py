@@ -31,7 +31,7 @@ def show_curves(figure: Figure, alt: str) -> None:
 
 def _titled(axis: Any, place: int, gap: int) -> dict[str, Any]:
     title = {"name": axis.title.text, "nameLocation": "middle", "nameGap": gap}
-    return {"gridIndex": place, "nameMoveOverlap": False} | title
+    return {"gridIndex": place} | title
 
 
 def _across(axis: Any, place: int) -> dict[str, Any]:

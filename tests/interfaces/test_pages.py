@@ -368,3 +368,15 @@ def test_a_damaged_run_hides_no_other_and_can_be_deleted(workspace):
     project.run(1).model_file.write_bytes(b"PK")
     assert "not a whole" in page.go("evaluate").app.error[0].value
     assert page.go("train").widget("button", "Train again")
+
+
+def test_a_run_that_waits_shows_its_place_in_line(workspace, monkeypatch):
+    project = workspace.create_from_experiment(lb.example("xor"))
+    writer = project.start_run(project.record().draft)
+    monkeypatch.setattr(Scheduler, "place_in_line", lambda *_: 3)
+    app = Visit(project).go("train").app
+    writer.fail("It never had its turn.")
+    assert [x.proto.text for x in app.get("progress")] == [
+        "Waiting for a free core: number 3 in line"
+    ]
+    assert not any("Watch it learn" in x.value for x in app.subheader)
