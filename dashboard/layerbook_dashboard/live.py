@@ -29,6 +29,11 @@ def show_curves(figure: Figure, alt: str) -> None:
     st.echarts_chart(spec, height=layout.height, key="live curves", alt=alt)
 
 
+def show_nothing(height: int) -> None:
+    """The browser fetches ECharts with its first chart, and can do so before the first point."""
+    st.echarts_chart({"series": []}, height=height, alt="No curves yet")
+
+
 def _titled(axis: Any, place: int, gap: int) -> dict[str, Any]:
     title = {"name": axis.title.text, "nameLocation": "middle", "nameGap": gap}
     return {"gridIndex": place} | title

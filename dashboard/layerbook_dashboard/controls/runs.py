@@ -19,7 +19,7 @@ from layerbook_dashboard import live, navigation, services, session
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import literal, words
 
-REDRAW_SECONDS, START_SECONDS, STOP_SECONDS = 0.45, 0.7, 1
+REDRAW_SECONDS, START_SECONDS, STOP_SECONDS = 0.48, 0.7, 1
 IN_LINE_SECONDS = 2
 TELLING_SECONDS = 0.15
 """Of training. Its very first steps are slow, and would make a short run look long."""
@@ -144,7 +144,7 @@ def follow(run: Run, *, log: bool) -> None:
     progress = run.progress()
     if progress is None:
         st.progress(0, waiting(run))
-        st.container(height=340, border=False)
+        live.show_nothing(340)
         return
     left = f"about {_duration(progress.seconds_left)} left"
     status = (

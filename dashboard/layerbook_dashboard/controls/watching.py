@@ -16,7 +16,7 @@ from layerbook_dashboard import services, session
 from layerbook_dashboard.cells import Cell, show_chart
 from layerbook_dashboard.text import literal
 
-REDRAW_SECONDS = 2.7
+REDRAW_SECONDS = 2.88
 
 
 def can_watch(run: Run) -> bool:

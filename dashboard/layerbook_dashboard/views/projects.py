@@ -85,6 +85,5 @@ for place, name in zip(places, names, strict=False):
             project = workspace.create_from_experiment(example)
             session.open_project(project, "Train" if runs else "Data", train=runs)
 
-# The browser fetches a chart library with its first chart, which takes it a second.
+# The browser fetches the charts' code with the first chart, which takes it a second.
 st.plotly_chart(lb.figures.nothing(), config={"staticPlot": True}, alt="Nothing")
-st.echarts_chart({"series": []}, height=10, alt="Nothing")

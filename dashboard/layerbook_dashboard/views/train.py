@@ -6,7 +6,7 @@ import layerbook as lb
 from layerbook.errors import quoted
 from layerbook.report.markup import score_name
 from layerbook.workspace.run import Run
-from layerbook_dashboard import navigation, session
+from layerbook_dashboard import live, navigation, session
 from layerbook_dashboard.cells import Notebook, show_chart
 from layerbook_dashboard.controls import runs, watching
 from layerbook_dashboard.controls.training import overfitting, training_settings, trials
@@ -83,6 +83,7 @@ with book.cell("Training") as cell:
             navigation.next_step("Evaluate", "Next: evaluate it")
     if run is None:
         st.caption("Training goes on in the background: you can change pages or reload.")
+        live.show_nothing(1)
         session.compile_ahead(experiment)
     elif is_in_line:
         runs.wait_in_line(run)
