@@ -10,13 +10,11 @@ import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from platformdirs import user_data_path
 
 from layerbook.errors import LayerbookError
 
-T = TypeVar("T")
 UNFINISHED = ".part"
 TRIES = 40 if sys.platform == "win32" else 1
 
@@ -67,7 +65,7 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
         raise LayerbookError(f"Cannot write '{path.name}': {error.strerror}.") from error
 
 
-def _patiently(action: Callable[[], T]) -> T:
+def _patiently[T](action: Callable[[], T]) -> T:
     """Windows refuses to replace a file while it is read, and to read it while it is replaced."""
     for _ in range(TRIES - 1):
         with suppress(PermissionError):

@@ -19,8 +19,7 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 def cores() -> int:
     """Those that this process may use."""
-    allowed = getattr(os, "sched_getaffinity", None)
-    return len(allowed(0)) if allowed else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def free_memory() -> int:

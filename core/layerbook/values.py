@@ -30,7 +30,7 @@ class Value(BaseModel):
         ours, theirs = list[str](), list[str]()
         return json.loads(self.model_dump_json(), parse_float=ours.append) == json.loads(
             other.model_dump_json(), parse_float=theirs.append
-        ) and all(map(_is_close, ours, theirs))
+        ) and all(map(_is_close, ours, theirs, strict=True))
 
     @classmethod
     def from_json(cls, text: str | bytes, origin: str) -> Self:

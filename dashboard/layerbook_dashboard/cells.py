@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
-from typing import Any, Literal, ParamSpec, TypeVar
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
@@ -15,9 +15,6 @@ from layerbook.report.python import python, python_call
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import screen, session
 from layerbook_dashboard.text import literal
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Asked(Exception):
@@ -68,7 +65,7 @@ class Notebook:
         return {id(value): name for name, value in self._variables.items()}
 
     @contextmanager
-    def cell(self, title: str, *, needed: bool = True) -> Iterator["Cell"]:
+    def cell(self, title: str, *, needed: bool = True) -> Iterator[Cell]:
         """The cell shows a user's mistake. If later cells need its result, the page ends there."""
         cell, finished = Cell(self, title), False
         with st.container(border=True, gap="xsmall"):
@@ -80,7 +77,7 @@ class Notebook:
         if needed and not finished:
             screen.stop()
 
-    def _footer(self, cell: "Cell") -> None:
+    def _footer(self, cell: Cell) -> None:
         place = f"{self.title}: {cell.title}"
         if note := self._notes.get(place, ""):
             lines = "  \n".join(map(literal, note.splitlines()))
@@ -113,13 +110,13 @@ class Cell:
         self.notebook, self.title = notebook, title
         self.code: list[str] = []
 
-    def define(self, name: str, value: T) -> T:
+    def define[T](self, name: str, value: T) -> T:
         names = {key: known for key, known in self.notebook.names().items() if key != id(value)}
         self.code.append(f"{name} = {python(value, names)}")
         self.notebook.know(**{name: value})
         return value
 
-    def run(
+    def run[**P, T](
         self, name: str | None, function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs
     ) -> T:
         """Call the public API, and keep the result as the variable `name`."""
@@ -137,7 +134,9 @@ class Cell:
         call = python_call(function, arguments, keywords, self.notebook.names())
         self.code.append(f"{name} = {call}" if name else call)
 
-    def chart(self, function: Callable[P, Any], *arguments: P.args, **keywords: P.kwargs) -> None:
+    def chart[**P](
+        self, function: Callable[P, Any], *arguments: P.args, **keywords: P.kwargs
+    ) -> None:
         show_chart(self.run(None, function, *arguments, **keywords), function.__name__)
 
     def zoomable(self, function: Callable[..., Any], *arguments: Any, key: str) -> None:

@@ -1,7 +1,5 @@
 """What all visitors of one server share. It is loaded in the background, the first needed first."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Callable
 from contextlib import suppress

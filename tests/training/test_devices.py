@@ -47,7 +47,7 @@ def test_running_out_of_memory_names_the_device_and_the_remedies():
         pytest.raises(lb.LayerbookError, match=r"GPU \(a stand-in\) ran out of .* on the CPU"),
         runtime.exhaustion_explained(GPU),
     ):
-        jax.numpy.zeros(2**60, np.uint8, device=cpu).block_until_ready()
+        jax.numpy.zeros(2**50, np.uint8, device=cpu).block_until_ready()
 
 
 @pytest.mark.parametrize(

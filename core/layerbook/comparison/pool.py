@@ -9,14 +9,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import Event
 from time import perf_counter
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from layerbook.errors import LayerbookError
 from layerbook.machine import cores
 
 TICK_SECONDS, GRACE_SECONDS, CONNECT_SECONDS = 0.2, 0.4, 10
-
-Key = TypeVar("Key")
 
 
 class Flag(Protocol):
@@ -25,7 +23,7 @@ class Flag(Protocol):
 
 
 @dataclass
-class Pool(Generic[Key]):
+class Pool[Key]:
     """Each job is called with the shared data and the stop flag, before its own arguments."""
 
     executor: Executor

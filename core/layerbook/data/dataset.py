@@ -41,7 +41,7 @@ class Part:
         """Its rows, sequences or steps, scored or not."""
         return len(self)
 
-    def joined(self, other: "Part") -> list["Part"]:
+    def joined(self, other: Part) -> list[Part]:
         """The rows of both, to train on."""
         return [self, other]
 

@@ -169,8 +169,8 @@ class DateEncoder(Encoder):
     def fit(cls, reader: ColumnReader, values: pd.Series) -> Self:
         days = known_or_zero(_days(values))
         distinct = np.unique(days)
-        low, high = distinct[0], distinct[-1]
-        step = np.median(np.diff(distinct)) if len(distinct) > 1 else np.inf
+        low, high = float(distinct[0]), float(distinct[-1])
+        step = float(np.median(np.diff(distinct))) if len(distinct) > 1 else np.inf
         is_seen: dict[Cycle, bool] = {
             "year": high - low > 300 and step < 200,
             "week": high - low > 13 and step < 6,

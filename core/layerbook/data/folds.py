@@ -27,7 +27,7 @@ class Ties:
     memory: int = 1
     """The moments that one answer spans, as a forecast's horizon does."""
 
-    def take(self, rows: Rows) -> "Ties":
+    def take(self, rows: Rows) -> Ties:
         return Ties(self.units[rows], self.strata[rows], self.in_time, self.memory)
 
     def places(self, seed: int) -> Doubles:
@@ -47,7 +47,7 @@ class Ties:
     def blocks(self) -> Rows:
         """Sets of rows whose errors are nearly independent of the other sets'."""
         units = np.unique(self.units, return_inverse=True)[1]
-        count = units.max() + 1
+        count = int(units.max()) + 1
         if not self.in_time:
             return np.asarray(np.random.default_rng(0).permutation(count)[units] % MOST_BLOCKS)
         blocks = count // max(self.memory, FEWEST_STEPS_IN_A_BLOCK)

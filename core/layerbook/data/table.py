@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from layerbook.errors import listed
 
 Rows = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Table:
             "filled", lambda: [name for name in self.names if not is_blank(self.cells[name]).all()]
         )
 
-    def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+    def remembered[T](self, key: Hashable, work: Callable[[], T]) -> T:
         if key not in self.memo:
             self.memo[key] = work()
         return cast(T, self.memo[key])

@@ -73,7 +73,7 @@ class Plane:
     features: Floats
 
     @classmethod
-    def over(cls, train: Part, x: str, y: str) -> "Plane":
+    def over(cls, train: Part, x: str, y: str) -> Plane:
         encoding: Encoding = train.encoding
         if encoding.clock or x == y:
             raise LayerbookError("A surface needs two different inputs of a table.")

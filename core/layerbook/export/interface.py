@@ -30,7 +30,7 @@ class Interface:
     name: str
 
     @classmethod
-    def of(cls, frozen: Frozen, title: str) -> "Interface":
+    def of(cls, frozen: Frozen, title: str) -> Interface:
         """A bare word could hide one of MATLAB's functions, or clash with a header's name."""
         (name,) = identifiers([title])
         return cls(frozen, name if name.endswith("model") and name != "model" else f"{name}_net")

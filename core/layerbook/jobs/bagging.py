@@ -36,7 +36,7 @@ def temperature(program: Program, weights: Weights, dataset: Dataset, held: list
     own = zip(program.shared_out(weights), held, strict=True)
     logits = np.concatenate([forward.outputs(alone, x, train.features[rows]) for x, rows in own])
     logits -= logits.max(axis=1, keepdims=True)
-    of_truth = logits[np.arange(len(logits)), train.truth[np.concatenate(held)]]
+    of_truth = logits[np.arange(len(logits)), train.truth[np.concatenate(held)].astype(int)]
     # As in Platt's scaling, a little doubt keeps rows that are all right from meaning certainty.
     doubt = 1 / (len(logits) + 2)
     aimed = ((1 - doubt) * of_truth + doubt * logits.mean(axis=1)).mean()

@@ -51,7 +51,7 @@ class Model:
     def title(self) -> str:
         return BASELINES[self.baseline] if self.baseline else "network"
 
-    def refitted_from(self, earlier: "Model") -> Self:
+    def refitted_from(self, earlier: Model) -> Self:
         return replace(self, before_refit=Predictor(earlier.program, earlier.weights))
 
     def validated(self) -> Self:
@@ -68,7 +68,9 @@ class Model:
             spreads = series.spreads(earlier, validation)
             return replace(self, decision=self.decision.but(spreads=spreads))
         answers = earlier.answers(earlier.outputs_for(validation))
-        margins = list(map(Margins.fit, validation.truth.astype(np.float64).T, answers.T))
+        margins = list(
+            map(Margins.fit, validation.truth.astype(np.float64).T, answers.T, strict=True)
+        )
         return replace(self, decision=self.decision.but(margins=margins if all(margins) else ()))
 
     def with_threshold(self, label: object, probability: float | None) -> Self:

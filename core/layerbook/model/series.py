@@ -1,7 +1,5 @@
 """Running a model over a series, as it will be used."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -127,7 +127,7 @@ class Program(Value):
     def has_trees(self) -> bool:
         return any(isinstance(step.primitive, learned.Trees) for step in self.steps)
 
-    def until(self, output: str) -> "Program":
+    def until(self, output: str) -> Program:
         """The steps that `output` depends on."""
         needed = {output}
         for step in reversed(self.steps):
@@ -138,12 +138,12 @@ class Program(Value):
     def dropout_rates(self) -> dict[str, float]:
         return {s.name: s.primitive.rate for s in self.steps if isinstance(s.primitive, fixed.Drop)}
 
-    def structure(self) -> "Program":
+    def structure(self) -> Program:
         """One member without its labels and dropout rates, so that none of these recompiles it."""
         return self._structure
 
     @cached_property
-    def _structure(self) -> "Program":
+    def _structure(self) -> Program:
         steps = tuple(
             Step(
                 name=step.name,

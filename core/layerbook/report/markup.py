@@ -47,5 +47,6 @@ def table(frame: pd.DataFrame, *, scores: bool = False) -> Html:
         )
         for name, own in frame.items()
     ]
-    rows = (tag("tr", *map(cell, frame.columns, row)) for row in frame.astype(object).to_numpy())
+    cells = frame.astype(object).to_numpy()
+    rows = (tag("tr", *map(cell, frame.columns, row, strict=True)) for row in cells)
     return tag("table", tag("thead", tag("tr", *head)), tag("tbody", *rows))

@@ -71,7 +71,7 @@ def _compiler(
 ) -> tuple[Lock, Callable[[], Any]]:
     @cache
     def program() -> Any:
-        place = jax.sharding.SingleDeviceSharding(device)
+        place = jax.sharding.make_single_device_sharding(device)
         shapes = [jax.ShapeDtypeStruct(shape, dtype, sharding=place) for shape, dtype in leaves]
         # A GPU would otherwise multiply with ten bits of precision.
         with jax.default_matmul_precision("float32"):

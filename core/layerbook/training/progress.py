@@ -25,7 +25,7 @@ class History:
     batches: NDArray[np.float64] = field(default_factory=lambda: np.zeros((0, 3)))
     """Step, loss and metric of evenly spaced mini-batches."""
 
-    def extended(self, first_step: int, batches: NDArray[Any], epochs: NDArray[Any]) -> "History":
+    def extended(self, first_step: int, batches: NDArray[Any], epochs: NDArray[Any]) -> History:
         steps = first_step + np.arange(len(batches))
         points = np.concatenate([self.batches, np.column_stack([steps, batches])])
         stride = 1 << ((first_step + len(batches)) // MOST_BATCH_POINTS).bit_length()
@@ -37,7 +37,7 @@ class History:
     def overfits_after(self) -> int | None:
         """The epoch since which the validation loss has risen while the training loss fell."""
         losses = pd.DataFrame(self.epochs[:, [0, 2]])
-        if len(losses) < 10 or not np.isfinite(losses).all(axis=None):
+        if len(losses) < 10 or not np.isfinite(losses.to_numpy()).all():
             return None
         smooth = losses.rolling(max(len(losses) // 10, 3), 1, center=True).median().to_numpy()
         best = int(smooth[:, 1].argmin())
@@ -71,7 +71,7 @@ class Progress:
     stage: str = ""
     """What is being trained, where a job trains more than once."""
     latest: Snapshot | None = None
-    checkpoint: "Checkpoint | None" = None
+    checkpoint: Checkpoint | None = None
     """Every few seconds, so that an interrupted run can go on."""
 
     @property

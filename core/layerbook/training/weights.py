@@ -64,7 +64,7 @@ class Packing:
     weights: dict[str, Weight]
 
     @classmethod
-    def of(cls, program: Program, *, trainable: bool) -> "Packing":
+    def of(cls, program: Program, *, trainable: bool) -> Packing:
         return cls({name: w for name, w in program.weights().items() if w.trainable == trainable})
 
     def pack(self, arrays: Mapping[str, Any], join: Callable[..., Any] = np.concatenate) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from layerbook.data.table import Table
 from layerbook.model.model import Model
@@ -13,8 +13,6 @@ from layerbook.values import Value
 RESULTS_KEPT, MOST_KEPT, CELLS_KEPT = 4, 32, 30_000_000
 """For each function and owner. Small tables and models are kept for a whole team."""
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
 _lock = Lock()
 _ownerless: dict[Hashable, Any] = {}
@@ -34,7 +32,7 @@ class _Shelves(dict[Hashable, Any]):
         return _Shelves, ()
 
 
-def remembered(function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
+def remembered[**P, T](function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
     """Results are kept on the first large argument, such as a table, and are freed with it."""
     given = [getattr(function, "__self__", None), *arguments, *keywords.values()]
     owner = next((x for x in given if not _is_plain(x)), None)

@@ -56,7 +56,7 @@ def _is_copy(column: Typed, target: Typed, answers: Rows) -> bool:
 def _one_to_one(first: Rows | Mask, second: Rows) -> bool:
     """Values that are all different match one to one by chance, so they must repeat."""
     a, b = pd.factorize(first)[0], pd.factorize(second)[0]
-    return 0 < a.max() < len(a) / 3 and np.array_equal(a, b)
+    return 0 < int(a.max()) < len(a) / 3 and np.array_equal(a, b)
 
 
 def _summands(target: Typed, inputs: Columns) -> tuple[str, ...]:

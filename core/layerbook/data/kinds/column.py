@@ -54,5 +54,5 @@ class Typed:
             return np.asarray(self.values.array.codes)
         return pd.factorize(self.values.to_numpy())[0]
 
-    def take(self, rows: Rows) -> "Typed":
+    def take(self, rows: Rows) -> Typed:
         return replace(self, values=self.values.iloc[rows].reset_index(drop=True), unreadable=None)

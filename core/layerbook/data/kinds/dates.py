@@ -45,7 +45,7 @@ class DateReadings:
     by_order: dict[DateOrder, pd.Series]
 
     @classmethod
-    def of(cls, texts: pd.Series) -> "DateReadings":
+    def of(cls, texts: pd.Series) -> DateReadings:
         if texts.str.fullmatch(_YEAR_FIRST).all():
             return cls(texts, dict.fromkeys(get_args(DateOrder), _parsed(texts)))
         dated = texts.where(texts.str.fullmatch(DATE_LIKE))

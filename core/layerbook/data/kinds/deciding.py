@@ -101,7 +101,7 @@ class _Cells:
     def share(self, chosen: Mask) -> float:
         """Of the rows that have a value. `chosen` may cover only the first spellings."""
         weights = np.where(self.no_value, 0, self.counts)[: len(chosen)]
-        return float(weights[chosen].sum() / max(weights.sum(), 1))
+        return float(weights[chosen].sum()) / max(int(weights.sum()), 1)
 
     def holds_numbers(self) -> bool:
         if not holds_text(self.cells):
@@ -273,5 +273,5 @@ def _are_codes(number: Typed) -> bool:
         return False
     known = values[~np.isnan(values)]
     levels = np.sort(pd.unique(known))
-    is_run = len(levels) > 1 and np.array_equal(levels, np.arange(low, high + 1))
+    is_run = len(levels) > 1 and np.array_equal(levels, np.arange(int(low), int(high) + 1))
     return is_run and len(known) >= 10 * len(levels)

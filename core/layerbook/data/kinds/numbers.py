@@ -33,7 +33,7 @@ class Numerals:
     fits: dict[Decimal, Mask]
 
     @classmethod
-    def of(cls, texts: pd.Series, unit: str | None = None) -> "Numerals":
+    def of(cls, texts: pd.Series, unit: str | None = None) -> Numerals:
         """`unit` is the one that the cells may end in. Left out, it is the one that most do."""
         bare, is_percentage = texts, np.zeros(len(texts), bool)
         if texts.str.contains(_DECORATED).any() or texts.str.endswith("-").any():

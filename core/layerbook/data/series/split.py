@@ -74,7 +74,7 @@ def _by_rows(split: Split, places: Rows, rows_in_file: int) -> Rows:
             of_row[first - 1 : last] = index
     if split.train_rows is None:
         of_row[of_row == UNPLACED] = 0
-    parts = of_row[places]
+    parts: Rows = of_row[places]
     if split.validation_rows is None:
         training = np.flatnonzero(parts == 0)
         parts[training[part_sizes(len(training), split.but(test=0))[0] :]] = 1

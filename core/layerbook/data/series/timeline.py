@@ -69,7 +69,7 @@ class Stamps:
     recordings: pd.Series
 
     @classmethod
-    def of(cls, columns: Columns, clock: Clock, rows: Rows, files: pd.Series | None) -> "Stamps":
+    def of(cls, columns: Columns, clock: Clock, rows: Rows, files: pd.Series | None) -> Stamps:
         """`rows` are the columns' places in their table. They stand in for an absent time."""
         times = pd.Series(rows + 1.0)
         if clock.time and clock.time.name in columns:

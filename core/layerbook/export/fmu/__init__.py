@@ -103,6 +103,6 @@ def _compiled(files: dict[str, str], inputs: int) -> bytes | None:
                 capture_output=True,
                 timeout=COMPILE_SECONDS,
             )
-        except (OSError, subprocess.SubprocessError):
+        except OSError, subprocess.SubprocessError:
             return None  # the README then says that there are only sources
         return Path(folder, "built.bin").read_bytes()

@@ -27,7 +27,8 @@ def to_onnx(model: Model) -> bytes:
     # More underscores than any column's name has, so no inner name can clash with one.
     prefix = "_" * (1 + max(len(name) - len(name.lstrip("_")) for name in names))
     graph = Graph({}, (f"{prefix}{number}" for number in count()))
-    inputs, features = zip(*map(partial(_input, graph, frozen), names, frozen.ports), strict=True)
+    declared = map(partial(_input, graph, frozen), names, frozen.ports, strict=True)
+    inputs, features = zip(*declared, strict=True)
     _answer(graph, frozen, _outputs(graph, frozen, graph.node("Concat", *features, axis=-1)))
     proto = helper.make_model(
         helper.make_graph(graph.nodes, "layerbook", inputs, _declared(frozen), graph.constants),

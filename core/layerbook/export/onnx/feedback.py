@@ -14,7 +14,8 @@ def free_run(outer: Graph, program: Program, encoded: str) -> str:
     shapes, (_, channels) = program.states(), program.shapes()[INPUT]
     body.states = {name: next(body.names) for name in shapes}
     row = next(body.names)
-    inputs = [*map(_declared, body.states.values(), shapes.values()), _declared(row, (channels,))]
+    inputs = [*map(_declared, body.states.values(), shapes.values(), strict=True)]
+    inputs.append(_declared(row, (channels,)))
 
     known = channels - program.fed_back
     given, past = body.nodes_out(2, "Split", row, body.integers(known, program.fed_back), axis=1)
@@ -25,7 +26,7 @@ def free_run(outer: Graph, program: Program, encoded: str) -> str:
     output = body.node("Squeeze", values[program.output], body.integers(1))
     limits = map(body.constant, (-FED_BACK_WITHIN, FED_BACK_WITHIN))
     body.states[INPUT] = body.node("Clip", output, *limits)
-    outputs = [*map(_declared, body.states.values(), shapes.values())]
+    outputs = [*map(_declared, body.states.values(), shapes.values(), strict=True)]
     outputs.append(_declared(output, (program.fed_back,)))
 
     rows = outer.node("Shape", encoded, end=1)

@@ -1,6 +1,7 @@
 """Primitives as MATLAB code. Every value is steps x channels, and plain features are one row."""
 
 from collections.abc import Iterator
+from itertools import batched
 from math import prod
 from typing import Any
 
@@ -29,7 +30,7 @@ def matrix(values: Any) -> str:
     rows = []
     for row in array.reshape(-1, array.shape[-1]):
         texts = [str(x).removesuffix(".0") for x in row]
-        pieces = (texts[n : n + NUMBERS_ON_A_LINE] for n in range(0, len(texts), NUMBERS_ON_A_LINE))
+        pieces = batched(texts, NUMBERS_ON_A_LINE, strict=False)
         rows.append(", ...\n    ".join(map(", ".join, pieces)))
     return rows[0] if array.size == 1 else "[" + "; ...\n    ".join(rows) + "]"
 

@@ -80,7 +80,7 @@ def over_time(
     def placed(values: Doubles, among: Any = chosen) -> Doubles:
         by_step = np.full(len(times), np.nan)
         by_step[rows.rows[among]] = values[among, index]
-        return by_step[shown]
+        return np.asarray(by_step[shown])
 
     truth, answers = placed(rows.truth, slice(None)), placed(evaluation.answers[part])
     line = partial(_line, times[shown], starts=_starts([rows.track])[shown])
