@@ -54,7 +54,9 @@ def test_scores_agree_with_scikit_learns():
             "log_loss": metrics.log_loss(truth, answers),
         }
     )
-    expected = metrics.precision_recall_fscore_support(truth, predicted, zero_division=np.nan)
+    expected = metrics.precision_recall_fscore_support(
+        truth, predicted, average=None, zero_division=np.nan
+    )
     found = lb.per_class(evaluation, "test")
     np.testing.assert_allclose(found[["precision", "recall", "F1", "rows"]].T, expected)
     areas = metrics.roc_auc_score(truth, answers, multi_class="ovr", average=None)
