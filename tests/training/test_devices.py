@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import layerbook as lb
+from layerbook.jobs.fit import Fit
 from layerbook.training import runtime, trainer
 from samples import plant, prepared, spenders, trained
 
@@ -65,3 +66,11 @@ def test_every_manner_of_compiling_gives_the_same_weights(monkeypatch, units, mo
     for name, usual in trained(dataset, network, **settings).model.weights.items():
         np.testing.assert_allclose(special[name], usual, atol=1e-5)
     assert found == [manner]
+
+
+@pytest.mark.parametrize("name", ["gearbox", "iris-mlp"])
+def test_a_tiny_networks_loop_is_one_kernel(name):
+    """It rests on XLA's options, whose effect changes between releases of JAX."""
+    experiment = lb.example(name).but(training={"device": "cpu"})
+    fit = Fit(experiment, lb.prepare(experiment.data))
+    assert "xla_cpu_small_call" in fit.trainer._run_chunk.as_text()

@@ -17,15 +17,18 @@ ONE_KERNEL_UP_TO, FUSED_PRODUCTS_FROM = 65_000, 20_000_000
 _DENSE_OPS = {"linear", "activate", "normalize", "drop", "affine"}
 _LIBRARY = "xla_cpu_experimental_ynn_fusion_type"
 _OPTIONS: dict[Manner, dict[str, Any]] = {
-    "usual": {},
+    # The rewriter turns fast products with one column into slow loops.
+    "usual": {"xla_disable_hlo_passes": "gemv-rewriter"},
     "one kernel": {
         _LIBRARY: "",
         "xla_cpu_prefer_vector_width": 512,
-        "xla_disable_hlo_passes": "tree_reduction_rewriter",
+        # XLA writes a small product into the loop's kernel only with one thread and no transpose.
+        "xla_cpu_multi_thread_eigen": False,
+        "xla_disable_hlo_passes": "tree_reduction_rewriter,transpose-folding",
     },
     "fused products": {
-        _LIBRARY: ",".join(f"LIBRARY_FUSION_TYPE_{x}" for x in ("DOT", "ELTWISE", "REDUCE")),
-        "xla_cpu_copy_insertion_use_region_analysis": True,
+        _LIBRARY: ",".join(f"LIBRARY_FUSION_TYPE_{x}" for x in ("DOT", "REDUCE")),
+        "xla_cpu_prefer_vector_width": 512,
     },
 }
 
@@ -76,6 +79,6 @@ def _compiler(
         # A GPU would otherwise multiply with ten bits of precision.
         with jax.default_matmul_precision("float32"):
             lowered = jax.jit(partial(function, static)).lower(*structure.unflatten(shapes))
-        return lowered.compile(_OPTIONS[manner])
+        return lowered.compile(_OPTIONS[manner] if device.platform == "cpu" else {})
 
     return Lock(), program
