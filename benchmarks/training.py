@@ -1,7 +1,7 @@
 """Training and prediction beside PyTorch, Keras and scikit-learn, in alternation.
 
 Every side gets the same examples, network, batches, steps and float32, and a process of its own.
-Install the peers with `uv sync --group peers`.
+Run it with `uv run --group peers --with "numpy<2.6"`: TensorFlow 2.22 does not import with 2.6.
 """
 
 import argparse

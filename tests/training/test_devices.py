@@ -9,7 +9,7 @@ import pytest
 import layerbook as lb
 from layerbook.jobs.fit import Fit
 from layerbook.training import runtime, trainer
-from samples import plant, prepared, spenders, trained
+from samples import plant, prepared, random_model, spenders, trained
 
 GPU = SimpleNamespace(platform="gpu", device_kind="a stand-in")
 
@@ -66,6 +66,15 @@ def test_every_manner_of_compiling_gives_the_same_weights(monkeypatch, units, mo
     for name, usual in trained(dataset, network, **settings).model.weights.items():
         np.testing.assert_allclose(special[name], usual, atol=1e-5)
     assert found == [manner]
+
+
+@pytest.mark.parametrize("units", [1, 300])
+def test_many_rows_are_predicted_as_a_few_are(units):
+    dataset = prepared(spenders(), "spend")
+    model = random_model(dataset, [lb.Dense(units=units, activation="tanh")] * 2 + [lb.Dense()])
+    few = dataset.parts["train"].features[:100]
+    many = model.outputs(np.tile(few, (400, 1)))
+    np.testing.assert_allclose(many, np.tile(model.outputs(few), (400, 1)), atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["gearbox", "iris-mlp"])

@@ -15,7 +15,7 @@ from layerbook.design.training import Loss
 from layerbook.machine import cores
 from layerbook.program.primitive import Weights
 from layerbook.program.program import Program
-from layerbook.training.compiled import compiled
+from layerbook.training.compiled import Manner, compiled, manner_for
 from layerbook.training.losses import row_losses
 from layerbook.training.network import Network, States
 from layerbook.training.runtime import choose_device
@@ -87,7 +87,11 @@ def _batched(
     batches = [
         [_padded(x[start : start + size], size) for x in rows] for start in range(0, count, size)
     ]
-    run = compiled(function, static, device := choose_device("cpu"), *shared, *batches[0])
+    device = choose_device("cpu")
+    manner: Manner = "usual"
+    if size == LARGE_BATCH and isinstance(static, Program):
+        manner = manner_for(static, size * static.operations(), device)
+    run = compiled(function, static, device, *shared, *batches[0], manner=manner)
     if size != LARGE_BATCH:
         return np.concatenate([run(*shared, *batch) for batch in batches])[:count]
     shared = jax.device_put(shared, device)
