@@ -246,3 +246,8 @@ def test_the_device_is_shown_and_a_missing_gpu_is_explained(classes):
     else:
         with pytest.raises(lb.LayerbookError, match="No GPU"):
             trained(classes, device="gpu")
+
+
+def test_one_epoch_is_not_called_epochs():
+    summary = trained(prepared(spenders(), "spend"), epochs=1).summary
+    assert "Trained for 1 epoch." in summary.ending_in_words()

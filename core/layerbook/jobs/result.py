@@ -12,6 +12,7 @@ from layerbook.data.split import PartName
 from layerbook.data.table import evenly_spread
 from layerbook.design.data import Task
 from layerbook.design.experiment import Experiment
+from layerbook.errors import counted
 from layerbook.evaluation.evaluation import Evaluation
 from layerbook.evaluation.scores import Scores, defined
 from layerbook.evaluation.standing import Standing
@@ -75,14 +76,11 @@ class Summary(Value):
         return choice + self._ending() + refit * self.refitted + ensemble
 
     def _ending(self) -> str:
+        epochs = counted(self.epochs, "epoch")
         endings: dict[Ending, str] = {
-            "finished": f"Trained for {self.epochs:,} epochs."
-            if self.epochs
-            else "Fitted in one go.",
-            "stopped": f"Stopped after {self.epochs:,} epochs.",
-            "early": (
-                f"Stopped early after {self.epochs:,} epochs: the validation loss no longer fell."
-            ),
+            "finished": f"Trained for {epochs}." if self.epochs else "Fitted in one go.",
+            "stopped": f"Stopped after {epochs}.",
+            "early": f"Stopped early after {epochs}: the validation loss no longer fell.",
             "diverged": "Training diverged: the loss grew without bound. Lower the learning rate, "
             "scale the inputs or clip the gradients.",
         }
