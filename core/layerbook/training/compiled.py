@@ -22,7 +22,7 @@ _OPTIONS: dict[Manner, dict[str, Any]] = {
     "one kernel": {
         _LIBRARY: "",
         "xla_cpu_prefer_vector_width": 512,
-        # XLA writes a small product into the loop's kernel only with one thread and no transpose.
+        # With threads, XLA leaves even a small product to a library, which splits the kernel.
         "xla_cpu_multi_thread_eigen": False,
         "xla_disable_hlo_passes": "tree_reduction_rewriter,transpose-folding",
     },
