@@ -53,7 +53,7 @@ def test_running_out_of_memory_names_the_device_and_the_remedies():
 
 @pytest.mark.parametrize(
     ("units", "more", "manner"),
-    [(3, [lb.BatchNorm(), lb.Dropout()], "one kernel"), (300, [], "fused products")],
+    [(3, [lb.BatchNorm(), lb.Dropout()], "one kernel"), (300, [], "large products")],
 )
 def test_every_manner_of_compiling_gives_the_same_weights(monkeypatch, units, more, manner):
     dataset, found = prepared(spenders(), "spend"), []

@@ -99,13 +99,14 @@ def test_layer_normalisation_and_its_gradients(offset):
         return layer(x) * scale + bias
 
     ours = partial(kernels.normalize_layer, 1e-5)
-    assert_same_with_gradients(ours, stock, 9 * X + offset, *X[0, :2], atol=1e-4 + offset * 1e-6)
+    rows = 9 * X.reshape(-1, 3) + offset
+    assert_same_with_gradients(ours, stock, rows, *X[0, :2], atol=1e-4 + offset * 1e-6)
 
 
-@pytest.mark.parametrize("units", [2, 30, 70])
-def test_the_product_and_its_gradients(units):
+@pytest.mark.parametrize(("inputs", "units"), [(4, 2), (40, 30), (40, 70), (40, 1), (1, 40)])
+def test_the_product_and_its_gradients(inputs, units):
     random = np.random.default_rng(0)
-    x, kernel = (random.normal(size=x).astype(np.float32) for x in [(10, 40), (40, units)])
+    x, kernel = (random.normal(size=x).astype(np.float32) for x in [(200, inputs), (inputs, units)])
     assert_same_with_gradients(kernels.product, jax.numpy.matmul, x, kernel)
 
 

@@ -6,16 +6,19 @@ from threading import Lock
 from typing import Any, Literal
 
 import jax
+import numpy as np
 
 from layerbook.program.program import Program
 from layerbook.training.runtime import Device
 
-Manner = Literal["usual", "one kernel", "fused products"]
+Manner = Literal["usual", "one kernel", "large products"]
 
-ONE_KERNEL_UP_TO, FUSED_PRODUCTS_FROM = 65_000, 20_000_000
+ONE_KERNEL_UP_TO, LARGE_PRODUCTS_FROM = 65_000, 20_000_000
 """Multiply-adds in one step."""
 _DENSE_OPS = {"linear", "activate", "normalize", "drop", "affine"}
 _LIBRARY = "xla_cpu_experimental_ynn_fusion_type"
+_SIMD = np.show_config(mode="dicts").get("SIMD Extensions", {}).get("found", [])
+_ENDS_AT_AVX2 = "X86_V3" in _SIMD and "X86_V4" not in _SIMD
 _OPTIONS: dict[Manner, dict[str, Any]] = {
     # The rewriter turns fast products with one column into slow loops.
     "usual": {"xla_disable_hlo_passes": "gemv-rewriter"},
@@ -26,8 +29,9 @@ _OPTIONS: dict[Manner, dict[str, Any]] = {
         "xla_cpu_multi_thread_eigen": False,
         "xla_disable_hlo_passes": "tree_reduction_rewriter,transpose-folding",
     },
-    "fused products": {
-        _LIBRARY: ",".join(f"LIBRARY_FUSION_TYPE_{x}" for x in ("DOT", "REDUCE")),
+    "large products": {
+        # Without AVX-512, the library multiplies more slowly than XLA's own kernels.
+        _LIBRARY: "LIBRARY_FUSION_TYPE_REDUCE" + ",LIBRARY_FUSION_TYPE_DOT" * (not _ENDS_AT_AVX2),
         "xla_cpu_prefer_vector_width": 512,
     },
 }
@@ -44,8 +48,8 @@ def manner_for(program: Program, operations: int, device: Device) -> Manner:
     if operations <= ONE_KERNEL_UP_TO and ops <= _DENSE_OPS:
         return "one kernel"
     kinds = {getattr(step.primitive, "function", step.primitive.op) for step in program.steps}
-    is_large = operations >= FUSED_PRODUCTS_FROM and kinds <= {"linear", "relu", "tanh"}
-    return "fused products" if is_large else "usual"
+    is_large = operations >= LARGE_PRODUCTS_FROM and kinds <= {"linear", "relu", "tanh"}
+    return "large products" if is_large else "usual"
 
 
 def compiled(

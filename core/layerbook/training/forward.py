@@ -38,7 +38,9 @@ def each_members_outputs(
     program: Program, weights: Weights, features: NDArray[np.float32]
 ) -> Iterator[NDArray[np.float32]]:
     structure = program.structure()
-    return (_batched(_forward, structure, [own], [features]) for own in program.shared_out(weights))
+    manner = manner_for(structure, LARGE_BATCH * structure.operations(), choose_device("cpu"))
+    for own in program.shared_out(weights):
+        yield _batched(_forward, structure, [own], [features], manner)
 
 
 def along_runs(
@@ -78,7 +80,11 @@ def _run_on(
 
 
 def _batched(
-    function: Callable[..., Array], static: Hashable, shared: list[Any], rows: list[NDArray[Any]]
+    function: Callable[..., Array],
+    static: Hashable,
+    shared: list[Any],
+    rows: list[NDArray[Any]],
+    large_manner: Manner = "usual",
 ) -> NDArray[np.float32]:
     count = len(rows[0])
     size = SMALL_BATCH if count < MANY_ROWS else LARGE_BATCH
@@ -88,9 +94,7 @@ def _batched(
         [_padded(x[start : start + size], size) for x in rows] for start in range(0, count, size)
     ]
     device = choose_device("cpu")
-    manner: Manner = "usual"
-    if size == LARGE_BATCH and isinstance(static, Program):
-        manner = manner_for(static, size * static.operations(), device)
+    manner = large_manner if size == LARGE_BATCH else "usual"
     run = compiled(function, static, device, *shared, *batches[0], manner=manner)
     if size != LARGE_BATCH:
         return np.concatenate([run(*shared, *batch) for batch in batches])[:count]

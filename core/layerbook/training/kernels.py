@@ -1,6 +1,7 @@
 """The primitives for which Flax's own form is too slow, or has none."""
 
 from functools import reduce
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -22,12 +23,18 @@ def product(x: Array, kernel: Array) -> Array:
     return _library_product(x, kernel)
 
 
+def _turned_product(a: Array, b: Array) -> Any:
+    """`a.T @ b`. XLA's fast CPU product takes no transposed left side, nor one of a single row."""
+    if a.shape[1] > b.shape[1]:
+        return optimization_barrier(_turned_product(b, a)).T
+    if a.shape[1] > 1:
+        return optimization_barrier(a.T) @ b
+    return optimization_barrier(optimization_barrier(jnp.pad(a.T, ((0, 1), (0, 0)))) @ b)[:1]
+
+
 def _gradients(given: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
-    """XLA's fast CPU product takes no transposed left side, so the narrower one is turned first."""
     x, kernel = given
-    if x.shape[1] <= gradient.shape[1]:
-        return gradient @ kernel.T, optimization_barrier(x.T) @ gradient
-    return gradient @ kernel.T, optimization_barrier(optimization_barrier(gradient.T) @ x).T
+    return gradient @ kernel.T, _turned_product(x, gradient)
 
 
 _library_product = jax.custom_vjp[Array](lambda x, kernel: x @ kernel)
@@ -44,23 +51,28 @@ def end_to_end(vectors: list[Array]) -> Array:
 
 
 def normalize_layer(epsilon: float, x: Array, scale: Array, bias: Array) -> Array:
-    """Means are products here, since XLA's sums over a few channels are slow."""
+    """For a matrix. Sums are products here, since XLA's own are slow with few channels."""
 
     def mean(rows: Array) -> Array:
         return rows @ jnp.full((rows.shape[1], 1), 1 / rows.shape[1])
 
-    def forward(rows: Array) -> tuple[Array, tuple[Array, Array]]:
+    def total(rows: Array) -> Any:
+        return _turned_product(jnp.ones((len(rows), 1)), rows)[0]
+
+    def forward(rows: Array, scale: Array, bias: Array) -> tuple[Array, tuple[Array, ...]]:
         centred = rows - mean(rows)
         factor = jax.lax.rsqrt(mean(centred**2) + epsilon)
-        return (standard := centred * factor), (standard, factor)
+        return (standard := centred * factor) * scale + bias, (standard, factor, scale)
 
-    def backward(kept: tuple[Array, Array], gradient: Array) -> tuple[Array]:
-        standard, factor = kept
-        return (factor * (gradient - mean(gradient) - standard * mean(gradient * standard)),)
+    def backward(kept: tuple[Array, ...], gradient: Array) -> tuple[Array, Array, Array]:
+        standard, factor, scale = kept
+        inner = gradient * scale
+        of_rows = factor * (inner - mean(inner) - standard * mean(inner * standard))
+        return of_rows, total(gradient * standard), total(gradient)
 
-    standardized = jax.custom_vjp[Array](lambda rows: forward(rows)[0])
-    standardized.defvjp(forward, backward)
-    return (standardized(x.reshape(-1, x.shape[-1])) * scale + bias).reshape(x.shape)
+    normalized = jax.custom_vjp[Array](lambda *given: forward(*given)[0])
+    normalized.defvjp(forward, backward)
+    return normalized(x, scale, bias)
 
 
 def _taps(x: Array, size: int, stride: int, dilation: int = 1) -> list[Array]:

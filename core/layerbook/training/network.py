@@ -11,6 +11,7 @@ from flax import nnx
 from jax import Array
 
 from layerbook.program import fixed, learned
+from layerbook.program.primitive import Primitive
 from layerbook.program.program import FED_BACK_WITHIN, INPUT, Program, Step
 from layerbook.training import kernels
 
@@ -79,6 +80,11 @@ class Network(nnx.Module):
             inputs = [values[x] for x in step.inputs]
             if isinstance(step.primitive, learned.Convolution | learned.Recur):
                 values[step.name] = self._along_steps(step, inputs[0], states)
+            elif _treats_steps_alike(step.primitive):
+                # XLA fuses across layers, and multiplies fastest, on plain matrices.
+                flat = [x.reshape(-1, x.shape[-1]) for x in inputs]
+                found = self._apply(index, step, flat, learning)
+                values[step.name] = found.reshape(*inputs[0].shape[:-1], -1)
             else:
                 values[step.name] = self._apply(index, step, inputs, learning)
         return values[self.program.output], states
@@ -113,10 +119,7 @@ class Network(nnx.Module):
         x = inputs[0]
         match spec := step.primitive:
             case learned.Linear():
-                # XLA's CPU code is fastest with one plain matrix product.
-                return self.modules[step.name](x.reshape(-1, x.shape[-1])).reshape(
-                    *x.shape[:-1], -1
-                )
+                return self.modules[step.name](x)
             case learned.Normalize(over="batch"):
                 return _batch_normalized(self.modules[step.name], x, learning)
             case learned.Normalize():
@@ -158,6 +161,14 @@ class Network(nnx.Module):
             case fixed.Concatenate():
                 return jnp.concatenate(inputs, axis=-1)
         raise NotImplementedError(f"'{spec.op}' is made only by freezing")
+
+
+def _treats_steps_alike(spec: Primitive) -> bool:
+    if isinstance(spec, learned.Normalize):
+        return spec.over != "batch"
+    return isinstance(
+        spec, learned.Linear | fixed.Activate | fixed.Drop | fixed.Add | fixed.Concatenate
+    )
 
 
 def _module(step: Step, weights: dict[str, Array]) -> nnx.Module:
