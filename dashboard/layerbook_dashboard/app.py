@@ -16,6 +16,8 @@ if services.load_pages().is_alive():
 
 from layerbook_dashboard import cells, session  # noqa: E402
 
+# In their own corner, messages would cover Undo.
+st.html("<style>[data-testid=stToastContainer] { top: auto; bottom: 1rem }</style>")
 services.collect_garbage()
 session.follow_address()
 screen.begin(page.title)

@@ -131,6 +131,23 @@ def test_the_replay_plays_a_cell_lists_its_rows_and_a_note_reaches_the_report(pa
     assert "Looks &lt;b&gt;right" in download.value.path().read_text("utf-8")
 
 
+def test_a_moved_layer_keeps_the_focus_and_a_refusal_leaves_undo_free(browser, port, served):
+    place = opening(served, "network", churners(), "churn", network="mlp")
+    with visiting(browser, port, place) as page:
+        project = served.projects()[0]
+        first = project.record().draft.network.layers[0].name
+        settle(page)
+        page.get_by_role("button", name="Down").first.focus()
+        for _ in range(2):
+            page.keyboard.press("Enter")
+            settle(page)
+        assert project.record().draft.network.layers[2].name == first
+        go(page, "Data")
+        enter(page, "Test share", "0.9")
+        toast = page.get_by_test_id("stToast").bounding_box()
+        assert 500 < toast["y"] < 1000 - toast["height"]  # Undo is at the top
+
+
 def test_foreign_hosts_and_origins_are_refused(port):
     assert status_of(port, "/_stcore/stream", Origin=f"http://127.0.0.1:{port}", **HANDSHAKE) == 101
     assert status_of(port, "/_stcore/stream", Origin="http://elsewhere.invalid", **HANDSHAKE) == 403

@@ -332,3 +332,15 @@ def test_a_model_is_evaluated_on_its_data_despite_rounding_but_on_no_other():
     assert lb.evaluate(model, rounded_otherwise).scores["test"]["rmse"] > 0
     with pytest.raises(lb.LayerbookError, match="other data"):
         lb.evaluate(model, prepared(frame.assign(age=frame.age + 0.001), "spend"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [("{}/a.csv", "a.csv"), ("../secret/a.csv", "a.csv"), ("in/a.csv", "in/a.csv")],
+)
+def test_a_model_file_tells_of_no_folder_beyond_the_working_one(tmp_path, monkeypatch, typed, kept):
+    (folder := tmp_path / "secret" / "in").mkdir(parents=True)
+    monkeypatch.chdir(folder.parent)
+    spenders().to_csv(path := typed.format(folder), index=False)
+    model = lb.train(path, target="spend", baseline="linear").model
+    assert lb.Model.from_bytes(model.to_bytes(), "m").origin.experiment.data.source.file == kept

@@ -46,6 +46,13 @@ def test_a_lone_monthly_column_is_offered_only_what_suits_it(workspace):
     assert '"time"' in columns.proto.columns and "reason" not in columns.proto.column_order
 
 
+def test_a_series_keeps_its_settings_while_its_rows_are_tried_as_a_table(workspace):
+    page = visit(workspace, sales(), "sold").click("Forecast what comes next")
+    chosen = page.set("number_input", "Horizon", 5).draft.data.series
+    assert page.set("segmented_control", "Use the rows as", "table").draft.data.series is None
+    assert page.set("segmented_control", "Use the rows as", "forecast").draft.data.series == chosen
+
+
 def test_days_are_shown_without_a_time_of_day():
     days, hours = (pd.date_range("2024-01-01", periods=3, freq=x) for x in "Dh")
     shown = first_cells(pd.DataFrame({"day": days, "hour": hours}), 1)

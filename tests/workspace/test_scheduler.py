@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import layerbook as lb
+from layerbook.workspace.requests import Request
 from layerbook.workspace.scheduler import Scheduler
-from layerbook.workspace.worker import Worker
+from layerbook.workspace.worker import REPORT_SECONDS, Worker
 from samples import wait_for
 
 ENDLESS = {"epochs": 100_000, "batch_size": 3}
@@ -114,6 +115,17 @@ def test_a_full_disk_ends_the_run_and_harms_no_other(scheduler, project, monkeyp
     assert [x.status() for x in project.runs()] == ["done", "interrupted"]
     assert earlier.model() and run.checkpoint().state and not list(project.folder.rglob("*.part"))
     assert ended(scheduler.train(project, draft)).summary
+
+
+def test_a_worker_reports_rarely_but_drops_no_checkpoint(project):
+    heard, worker = [], Worker()
+    request = Request(project, project.record().draft.but(training=ENDLESS))
+    try:
+        worker.do(request, lambda x: heard.append(x) or sum(bool(x.checkpoint) for x in heard) > 1)
+    finally:
+        worker.close()
+    routine = [x for x in heard if not x.checkpoint]
+    assert 0 < len(routine) <= heard[-1].seconds / REPORT_SECONDS + 2
 
 
 def test_a_worker_ends_when_its_server_has_gone():

@@ -22,7 +22,7 @@ from layerbook.data.table import Rows, Table
 from layerbook.design.data import Task
 from layerbook.design.series import Series
 from layerbook.design.signature import Signature
-from layerbook.errors import LayerbookError, Question, quoted, unknown
+from layerbook.errors import LayerbookError, Question, counted, quoted, unknown
 from layerbook.machine import require_memory
 from layerbook.program.encoding import Doubles, Scale
 from layerbook.values import Value
@@ -164,16 +164,17 @@ class Encoding(Value):
         layout = self._layout_like(table, readers)
         if by_position and layout is None:
             raise LayerbookError(
-                f"'{table.name}' has {len(table.names)} columns and the training file had "
-                f"{len(self.layout)}, so they cannot be matched by position. Match them by name."
+                f"'{table.name}' has {counted(len(table.names), 'column')} and the training file "
+                f"had {len(self.layout)}, so they cannot be matched by position. "
+                "Match them by name."
             )
         # Made-up names say nothing, so without the target they would be one column out.
         is_headless = all(name.startswith("column_") for name in (*table.names, *self.layout))
         found = matched(table, readers, layout if by_position or is_headless else None)
         if is_headless and layout is None and table.found.header_row == 0:
             raise LayerbookError(
-                f"'{table.name}' has no header and {len(table.names)} columns, but the training "
-                f"file had {len(self.layout)}. Give it the same columns, with or "
+                f"'{table.name}' has no header and {counted(len(table.names), 'column')}, but the "
+                f"training file had {len(self.layout)}. Give it the same columns, with or "
                 "without the target."
             )
         if absent := [reader.name for reader in readers if reader.name not in found]:

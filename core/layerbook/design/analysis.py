@@ -10,7 +10,7 @@ from layerbook.design.network import Network
 from layerbook.design.signature import AHEAD, Frame, Signature
 from layerbook.errors import LayerbookError, counted, quoted
 from layerbook.program import fixed
-from layerbook.program.primitive import Shape, ShapeError, shape_text
+from layerbook.program.primitive import Shape, ShapeError, shape_text, values_text
 from layerbook.program.program import INPUT, Program
 
 MOST_PARAMETERS = 200_000_000
@@ -193,7 +193,7 @@ def _check_output_shape(shape: Shape, signature: Signature) -> None:
     each += " and step ahead" if signature.forecast else ""
     remedy = "Flatten or Global pooling, then a Dense layer" if len(shape) > 1 else "a Dense layer"
     raise ShapeError(
-        f"gives {shape_text(shape)} values{' a step' * signature.per_step}, but the task needs "
+        f"gives {values_text(shape)}{' a step' * signature.per_step}, but the task needs "
         f"{counted(signature.outputs, 'value')}, one for each {each}. "
         f"End with {remedy} whose units are left empty."
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from string import Template
 from typing import Literal, get_args
 
-from layerbook.errors import unknown
+from layerbook.errors import counted, unknown
 from layerbook.export.c import c_files
 from layerbook.export.c.header import Footprint, Header
 from layerbook.export.fmu import to_fmu
@@ -112,5 +112,5 @@ def _behaviour(interface: Interface, header: Header) -> Iterator[str]:
     if frozen.program.fed_back:
         yield (
             f"To start it as it was scored, give it the measured responses for the first "
-            f"{series.warmup or 0} steps. After that it runs free, on its own answers."
+            f"{counted(series.warmup or 0, 'step')}. After that it runs free, on its own answers."
         )

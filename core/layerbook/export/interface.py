@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from layerbook.data.encoders import CYCLE_DAYS
+from layerbook.errors import counted
 from layerbook.export.freeze import Frozen
 from layerbook.export.names import identifiers, remark
 from layerbook.export.ports import MISSING, OTHER, Port
@@ -52,7 +53,9 @@ class Interface:
             Signal(next(names), _about(x), x.width, x.kind == "category", x) for x in frozen.ports
         ]
         for port in ahead:
-            about = f"'{remark(port.column)}' for each of the next {frozen.horizon} steps in turn"
+            steps = f"each of the next {frozen.horizon} steps in turn"
+            steps = steps if frozen.horizon > 1 else "the next step"
+            about = f"'{remark(port.column)}' for {steps}"
             size = frozen.horizon * port.width
             signals.append(Signal(next(names), about, size, port.kind == "category", port, True))
         if frozen.program.fed_back:
@@ -69,7 +72,8 @@ class Interface:
                 Signal("probabilities", "of each class, in that order", len(classes)),
             ]
         else:
-            targets, steps = encoding.target_names, f", 1 to {horizon} steps ahead" * bool(horizon)
+            targets = encoding.target_names
+            steps = f", {'1 to ' * (horizon > 1)}{counted(horizon, 'step')} ahead" * bool(horizon)
             names = (
                 identifiers(f"prediction {x}" for x in targets) if targets[1:] else ["prediction"]
             )
@@ -78,9 +82,7 @@ class Interface:
                 for name, target in zip(names, targets, strict=True)
             ]
         if horizon:
-            about = (
-                f"1 once {self.frozen.window} steps have been seen. Until then there is no forecast"
-            )
+            about = f"1 after {counted(self.frozen.window, 'step')}. No forecast comes before that"
             signals.append(Signal("ready", about, is_whole=True))
         return signals
 

@@ -61,7 +61,7 @@ def packed(contents: Contents) -> bytes:
         program=program,
         decision=decision,
         baseline=baseline,
-        origin=origin,
+        origin=origin and origin.to_share(),
         before_refit=earlier.program if earlier else None,
     )
     content = io.BytesIO()

@@ -1,6 +1,10 @@
 """How a model came about: enough to report on it, and to train it again."""
 
+from pathlib import Path
+from typing import Self
+
 from layerbook.data.split import PartName
+from layerbook.design.data import Source
 from layerbook.design.experiment import Experiment
 from layerbook.design.training import Stretch
 from layerbook.values import Value
@@ -19,3 +23,13 @@ class Origin(Value):
     notes: tuple[str, ...] = ()
     earlier_verdict: str | None = None
     """Of a model that was refitted on all rows: what its forerunner scored on held-out ones."""
+
+    def to_share(self) -> Self:
+        """A path that leads out of the working folder would tell of its owner's machine."""
+
+        def discreet(source: Source) -> Source:
+            path = Path(source.file)
+            return source.but(file=path.name) if path.anchor or ".." in path.parts else source
+
+        data = self.experiment.data.with_sources(discreet)
+        return self.but(experiment=self.experiment.but(data=data))

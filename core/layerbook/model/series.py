@@ -59,7 +59,8 @@ def predictions(model: Model, table: Table, by_position: bool) -> tuple[pd.DataF
     else:
         outputs = np.repeat(model.outputs(track.sequences(stops - 1)), stops - starts, axis=0)
         is_cut = np.repeat(stops - starts > (series.lookback or 0), stops - starts)
-        causes.append((f"only its recording's last {series.lookback} steps are read", is_cut[rows]))
+        read = counted(series.lookback or 0, "step")
+        causes.append((f"the model reads only its recording's last {read}", is_cut[rows]))
     answers = model.named(model.answers(outputs)).reindex(rows).reset_index(drop=True)
     return answers, unlike_training(model.encoding, columns, *causes)
 

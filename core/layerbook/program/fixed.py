@@ -12,6 +12,7 @@ from layerbook.program.primitive import (
     sees_the_future,
     shape_text,
     steps_and_channels,
+    values_text,
     window_count,
 )
 
@@ -85,7 +86,7 @@ class Reshape(Primitive):
     def output_shape(self, *inputs: Shape) -> Shape:
         if prod(self.shape) != prod(inputs[0]):
             raise ShapeError(
-                f"cannot arrange {prod(inputs[0])} values as {shape_text(self.shape)}. "
+                f"cannot arrange {values_text((prod(inputs[0]),))} as {shape_text(self.shape)}. "
                 f"Choose steps and channels whose product is {prod(inputs[0])}."
             )
         return self.shape

@@ -80,6 +80,10 @@ def shape_text(shape: Shape) -> str:
     return " × ".join(map(str, shape))
 
 
+def values_text(shape: Shape) -> str:
+    return "1 value" if shape == (1,) else f"{shape_text(shape)} values"
+
+
 def steps_and_channels(shape: Shape) -> tuple[int, int]:
     if len(shape) != 2:
         raise ShapeError(

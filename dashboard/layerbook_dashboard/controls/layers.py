@@ -28,7 +28,7 @@ def layer_list(network: lb.Network, analysis: Analysis, library: Library) -> Non
     faulty = {problem.layer for problem in analysis.errors}
     last = len(network.layers) - 1
     for index, layer in enumerate(network.layers):
-        with st.container(horizontal=True, gap="xxsmall"):
+        with st.container(horizontal=True, gap="xxsmall", key=f"row {layer.name}"):
             panel = st.expander(
                 f"**{layer.title}** {literal(settings_in_words(layer))} "
                 f":gray[· {literal(layer.name)}]",

@@ -75,11 +75,17 @@ def _set_use(profile: lb.Profile, use: SeriesTask | Literal["table"] | None) -> 
     if use is None:
         return
     if use == "table":
+        st.session_state["series before"] = profile.data.series
         session.edit_data(as_table)
         return
     series = profile.data.series
-    is_new = use == "forecast" and (series is None or series.horizon == 1)
-    chosen = {"horizon": max(min(USUAL_HORIZON, len(profile.rows) // 12), 1)} if is_new else {}
+    chosen = {}
+    if series is None and (before := st.session_state.get("series before")):
+        others = profile.columns.keys() - profile.data.targets
+        if others.issuperset(before.columns()):
+            series, chosen = before, before.model_dump(exclude={"task"})
+    if use == "forecast" and (series is None or series.horizon == 1):
+        chosen["horizon"] = max(min(USUAL_HORIZON, len(profile.rows) // 12), 1)
     session.edit_data(lambda data: as_series(session.project().profile(data), use, **chosen))
 
 

@@ -26,7 +26,7 @@ def typed_row(model: lb.Model, start: Mapping[str, Any], key: str) -> dict[str, 
                 name = encoder.reader.name
                 row[name] = _field(encoder, row[name], f"typed {key} {encoder.kind} {name}")
     if len(encoders) > MOST_FIELDS:
-        st.caption(f"The other {len(encoders) - MOST_FIELDS:,} inputs keep their starting values.")
+        st.caption(f"The inputs after these {MOST_FIELDS} keep their starting values.")
     return {x.reader.name: [_as_in_file(x, row[x.reader.name])] for x in encoders}
 
 

@@ -9,7 +9,7 @@ from layerbook.export.c.text import braced, comment, single
 from layerbook.export.freeze import Frozen
 from layerbook.export.names import remark
 from layerbook.program import fixed, learned
-from layerbook.program.primitive import shape_text
+from layerbook.program.primitive import values_text
 from layerbook.program.program import Step
 
 _FUNCTIONS = {
@@ -87,8 +87,8 @@ class NetworkWriter:
     def body(self) -> Iterator[str]:
         yield f"float work[{self.work}];"
         for layer, steps in self.frozen.layers():
-            shape = shape_text(self.shapes[steps[-1].name]).replace("×", "x")
-            yield from ("", comment(f"Layer '{remark(layer)}' gives {shape} values."))
+            values = values_text(self.shapes[steps[-1].name]).replace("×", "x")
+            yield from ("", comment(f"Layer '{remark(layer)}' gives {values}."))
             for step in steps:
                 yield f"float *const {step.name} = work + {self.places[step.name]};"
                 yield from self._step(step)

@@ -47,7 +47,7 @@ def lag_map(by_lag: pd.DataFrame) -> Figure:
         "xgap": 2,
         "ygap": 2,
         "colorbar": colour_bar("change in the answer"),
-        "hovertemplate": "%{x} steps ago: %{z:.3g}<extra></extra>",
+        "hovertemplate": "steps ago: %{x}<br>%{z:.3g}<extra></extra>",
     }
     return figure(
         [heat],

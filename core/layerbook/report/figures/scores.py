@@ -40,7 +40,7 @@ def confusion(evaluation: Evaluation, part: PartName, *, shares: bool = False) -
         "customdata": np.column_stack(
             [true, predicted, counts.to_numpy()[true, predicted]]
         ).tolist(),
-        "hovertemplate": "true %{y}<br>predicted %{x}<br>%{customdata[2]:,} rows<extra></extra>",
+        "hovertemplate": "true %{y}<br>predicted %{x}<br>rows: %{customdata[2]:,}<extra></extra>",
         "selected": {"marker": {"opacity": 0}},
         "unselected": {"marker": {"opacity": 0}},
     }
