@@ -169,6 +169,11 @@ class Cell:
             )
 
 
+def show_table(frame: Any, **options: Any) -> None:
+    """A missing value is a blank cell, where Streamlit would write None."""
+    st.dataframe(frame, placeholder="", **options)
+
+
 def height_for(rows: int, most: int) -> int | Literal["content"]:
     """Of a table that scrolls past `most` rows."""
     return "content" if rows <= most else 35 * (most + 1)

@@ -170,13 +170,15 @@ def redo() -> None:
 
 
 def chosen_run(runs: list[Run]) -> Run | None:
-    """The one that the address names, or else the latest."""
-    named = (run for run in runs if str(run.number) == st.session_state["run"])
+    """The one that the address names, or else the last chosen, or else the latest."""
+    number = st.session_state["run"] or str(project().chosen_run())
+    named = (run for run in runs if str(run.number) == number)
     return next(named, runs[-1] if runs else None)
 
 
 def choose_run(run: Run) -> None:
     st.session_state["run"] = str(run.number)
+    project().choose_run(run)
 
 
 def start_training(experiment: lb.Experiment | None = None, continuing: Run | None = None) -> None:

@@ -46,6 +46,8 @@ def test_the_board_ranks_on_validation_and_says_what_is_real(comparison):
         "muon",
         "adamw",
     ]
+    said = board.differences("auto", "linear model").to_string()
+    assert "yes" in said and "True" not in said
     assert comparison.model("random forest").predict(churners(5)).shape == (5, 3)
 
 

@@ -155,6 +155,14 @@ def test_constant_columns_and_free_text_are_left_out():
     }
 
 
+def test_a_count_that_is_read_as_categories_is_pointed_out():
+    frame = churners().assign(calls=RANDOM(0).integers(8, size=200), flag=np.arange(200) % 3)
+    profile = profiled(frame, "churn")
+    assert topics(profile)["codes"].columns == ("calls",)
+    _, after = after_remedy(profile, "codes")
+    assert after.columns["calls"].kind == "number" and "codes" not in topics(after)
+
+
 def test_the_other_findings_each_have_a_remedy_that_works():
     frame = churners(400).assign(
         churn=["yes"] * 30 + ["no"] * 368 + ["maybe"] * 2,

@@ -58,7 +58,10 @@ def test_the_script_does_too(result, tmp_path):
     assert ran.stdout.strip() == lb.verdict(result)
 
 
-def test_the_report_opens_offline_with_text_as_text_and_no_rows(result, tmp_path, chromium):
+def test_the_report_opens_offline_with_text_as_text_and_no_rows(
+    result, tmp_path, chromium, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     board = lb.compare(
         result.model.origin.experiment, models=["trivial guess", "linear model"], folds=1
     ).board()

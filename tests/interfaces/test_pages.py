@@ -1,6 +1,7 @@
 """The pages' wiring, without a browser."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -275,6 +276,10 @@ def test_a_comparison_keeps_its_runs_and_a_baseline_goes_on_to_use(workspace):
     assert "do not export" in page.text
     page.run(next(x for x in page.app.button if x.label.startswith("Use the best network")).click())
     assert "of flash" in page.text
+    page.set("selectbox", "Run", names["linear model"])
+    reopened = Visit(page.project).go("use")
+    assert reopened.widget("selectbox", "Run").value == names["linear model"]
+    assert page.project.run(names["trivial guess"]).record().summary.parameters == 2
 
     page.go("compare").set("selectbox", "Run", names["Residual"]).click("Copy as a new experiment")
     assert page.draft.model_title() == "Residual"
@@ -286,6 +291,18 @@ def test_a_comparison_keeps_its_runs_and_a_baseline_goes_on_to_use(workspace):
     wait_for(lambda: page.project.runs()[-1].status() == "done")
     assert page.project.runs()[-1].number == last + 1
     assert list(page.go("compare").app.dataframe[0].value.model) == ["Residual"]
+
+
+def test_a_network_that_was_not_cross_validated_is_still_offered(workspace):
+    page = visit(workspace, churners(), "churn").go("network").click("No hidden layer").train()
+    project, draft = page.project, page.draft
+    dataset, trees = project.dataset(draft.data), draft.but(baseline="boosting")
+    finished = lb.train(trees, dataset).finished()
+    (held,) = finished.standings
+    project.start_run(trees).finish(replace(finished, standings=(held, held.but(folds=5))))
+    assert "not cross-validated" in " ".join(x.value for x in page.go("use").app.caption)
+    page.set("selectbox", "Run", 2).click("Use the best network: No hidden layer")
+    assert "of flash" in page.text
 
 
 def test_a_search_is_stopped_continued_and_its_best_trained(workspace):
@@ -309,6 +326,10 @@ def test_a_threshold_and_a_note_are_kept_and_every_view_of_evaluate_draws(worksp
     page.run(page.app.slider[0].set_value(0.0))
     assert page.project.run(1).model().decision.threshold.probability == 0
     assert "from 0.0% on" in page.text
+    page.go("train").click("Train again")
+    wait_for(lambda: page.project.run(2).status() == "done")
+    labels = page.go("evaluate").set("selectbox", "Run", 1).widget("selectbox", "Run").options
+    assert [label.endswith("without its threshold") for label in labels] == [False, True]
     assert page.click("Reset").project.run(1).model().decision.threshold is None
     tabs = {
         "class curves": ["ROC", "Precision-recall", "Calibration"],
@@ -348,6 +369,8 @@ def test_next_month_a_project_is_retrained_on_newer_data_and_refitted(workspace)
     wait_for(lambda: page.project.run(3).status() == "done")
     assert page.project.run(3).record().summary.rows["train"] == 300
     assert "forerunner" in (said := page.go("evaluate").text) and "on 45 test rows" in said
+    assert "have changed" not in said
+    assert "have changed" in page.go("network").click("Residual").go("evaluate").text
 
 
 def test_the_automatic_network_of_a_table_opens_on_the_canvas_with_its_settings(workspace):

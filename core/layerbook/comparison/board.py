@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from layerbook.design.experiment import Experiment
-from layerbook.errors import LayerbookError, unknown
+from layerbook.errors import LayerbookError, listed, unknown
 from layerbook.evaluation.standing import Interval, Metric, Standing
 from layerbook.jobs.result import Summary
 from layerbook.values import Value
@@ -131,7 +131,7 @@ class Board:
         own, other = (dict(_settings(self[name].experiment)) for name in (first, second))
         names = [name for name in own | other if own.get(name) != other.get(name)]
         columns = {first: map(own.get, names), second: map(other.get, names)}
-        texts = {key: ["–" if x is None else str(x) for x in xs] for key, xs in columns.items()}
+        texts = {key: list(map(_plain, xs)) for key, xs in columns.items()}
         return pd.DataFrame(texts, pd.Index(names, name="setting"))
 
 
@@ -139,12 +139,20 @@ def _settings(experiment: Experiment) -> Iterator[tuple[str, object]]:
     yield "model", experiment.baseline or "network"
     for layer in experiment.network.layers if experiment.network else ():
         own = layer.model_dump(exclude={"name", "type"}, exclude_defaults=True)
-        shown = ", ".join(f"{name} {value}" for name, value in own.items())
+        shown = ", ".join(f"{name.replace('_', ' ')} {_plain(x)}" for name, x in own.items())
         yield f"layer {layer.name}", f"{layer.title}: {shown}" if shown else layer.title
     if not experiment.baseline:
         yield from _flat("", experiment.training)
     yield "seed", experiment.seed
     yield from _flat("data ", experiment.data)
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, tuple):
+        return listed(value) or "none"
+    return "–" if value is None else str(value)
 
 
 def _flat(prefix: str, value: Value | dict[str, Any]) -> Iterator[tuple[str, object]]:

@@ -110,7 +110,7 @@ def summarized(
         metrics[name] = own | scores
     return Summary(
         task=dataset.encoding.task,
-        parameters=evaluation.model.program.parameters(),
+        parameters=_learned_numbers(evaluation.model),
         rows=dataset.sizes(),
         metrics=metrics,
         baseline=evaluation.baseline,
@@ -179,3 +179,10 @@ class Result:
         standings = tuple(filter(None, [Standing.of(self.evaluation)]))
         model = self.model.to_bytes()
         return Finished(self.experiment, self.summary, model, self.checkpoint, standings)
+
+
+def _learned_numbers(model: Model) -> int:
+    """A trivial guess is kept as a Dense layer, whose kernel is zero."""
+    if model.baseline == "trivial":
+        return len(model.encoding.classes or model.encoding.targets)
+    return model.program.parameters()

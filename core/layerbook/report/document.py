@@ -27,7 +27,7 @@ from layerbook.report.markup import Html, table, tag
 from layerbook.report.notebook import repeating_code
 from layerbook.report.ranking import ranking, unfinished
 from layerbook.report.set_up import set_up_in_words
-from layerbook.report.verdict import gains_in_words, threshold_in_words, verdict
+from layerbook.report.verdict import ENSEMBLE_CURVES, gains_in_words, threshold_in_words, verdict
 from layerbook.training.progress import History
 
 MOST_LISTED, DEPENDENCES, WORST_ROWS = 60, 3, 10
@@ -152,6 +152,8 @@ class _Writer:
         values = np.column_stack([np.interp(epochs, curve[:, 0], own) for own in curve.T[1:]])
         metric = "accuracy" if self.model.encoding.classes else "rmse"
         yield _chart(figures.curves(History(metric, 1, values.astype(np.float32))))  # type: ignore[arg-type]
+        if self.model.program.members > 1:
+            yield tag("p", ENSEMBLE_CURVES, kind="aside")
 
     def _results(self, evaluation: Evaluation) -> Iterator[Html]:
         part, encoding = evaluation.headline_part, self.model.encoding
@@ -180,6 +182,9 @@ class _Writer:
             yield _chart(figures.error_counts(evaluation, part))
         if self.shows_rows:
             yield from self._rows(evaluation)
+        elif not encoding.classes:
+            said = "The predictions are drawn beside the truth only in a report with single rows."
+            yield tag("p", said, kind="aside")
 
     def _rows(self, evaluation: Evaluation) -> Iterator[Html]:
         part, signature = evaluation.headline_part, self.model.encoding.signature()

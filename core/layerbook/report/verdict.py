@@ -19,6 +19,10 @@ _RIVAL_WORDS = {
     "last value": "repeating the last value",
     "last season": "repeating the last season",
 }
+ENSEMBLE_CURVES = (
+    "These curves average the ensemble's members, each scored alone on its own fold of the "
+    "training rows. The model's scores differ: its members answer together, on other rows."
+)
 _CAVEATS: dict[PartName, str] = {
     "train": " The model learned from these rows, so this says little about new ones.",
     "validation": " There are no test rows, and validation rows help to choose the weights.",

@@ -49,6 +49,11 @@ class Notes(Record):
     """By page and cell, as in 'Data: Split'."""
 
 
+class Choice(Record):
+    run: int | None = None
+    """The one that the project opens on."""
+
+
 class History(Record):
     """The drafts that Undo and Redo lead to, the nearest last. Kept as JSON, they load at once."""
 
@@ -116,6 +121,13 @@ class Project:
         with suppress(LayerbookError):  # a full disk must not make a saved edit look refused
             history.write(self.folder / "history.json", durable=False)
         return record.revision + 1
+
+    def chosen_run(self) -> int | None:
+        return Choice.read_or_new(self.folder / "choice.json").run
+
+    def choose_run(self, run: Run) -> None:
+        with suppress(LayerbookError):  # a full disk must not keep anyone from looking at a run
+            Choice(run=run.number).write(self.folder / "choice.json", durable=False)
 
     def notes(self) -> dict[str, str]:
         return Notes.read_or_new(self.folder / "notes.json").texts

@@ -12,7 +12,7 @@ from layerbook.evaluation.standing import fingerprint
 from layerbook.report.ranking import METRIC_WORDS, score_text, unfinished
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import navigation, services, session
-from layerbook_dashboard.cells import Cell, height_for, show_chart
+from layerbook_dashboard.cells import Cell, height_for, show_chart, show_table
 from layerbook_dashboard.text import literal
 
 USUAL_OVERLAID, MOST_OVERLAID, ROWS_IN_VIEW = 4, 8, 14
@@ -104,12 +104,11 @@ def table(board: lb.Board) -> None:
     formats[METRIC_WORDS[other]] = number(format="percent" if other == "accuracy" else "%.5g")
     wide = st.column_config.TextColumn(width=215)
     formats |= {f"{part} {METRIC_WORDS[first]}": wide for part in (held, "test")}
-    st.dataframe(
+    show_table(
         pd.DataFrame(rows),
         hide_index=True,
         height=height_for(len(rows), ROWS_IN_VIEW),
         column_config=formats,
-        placeholder="",
         alt="The leaderboard, with 95% intervals",
     )
 
@@ -118,7 +117,7 @@ def _standing(board: lb.Board, record: dict[str, Any]) -> str:
     if board.trivial and record["model"] == board.trivial.name:
         return "the baseline"
     if record["beats_trivial"] is False:
-        return "no better than guessing"
+        return "may be only guessing"
     if record["model"] == board.best.name:
         return "best"
     return "clearly behind the best" if record["behind_best"] else "may be as good"
@@ -135,7 +134,7 @@ def head_to_head(cell: Cell, board: lb.Board) -> None:
         differences = differences[differences.index.str.startswith("data ")]
     if len(differences):
         st.caption("The settings in which they differ:")
-        st.dataframe(
+        show_table(
             differences, height=height_for(len(differences), 8), alt="The settings that differ"
         )
 

@@ -6,7 +6,7 @@ import streamlit as st
 from layerbook.workspace.listing import Listed
 from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, session
-from layerbook_dashboard.cells import height_for
+from layerbook_dashboard.cells import height_for, show_table
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.controls.runs import pick_run, score_in_words
 
@@ -14,12 +14,11 @@ ROWS_IN_VIEW = 7
 
 
 def all_runs(listing: list[Listed], *, editing: bool) -> None:
-    st.dataframe(
+    show_table(
         pd.DataFrame([_row(listed) for listed in reversed(listing)]),
         hide_index=True,
         height=height_for(len(listing), ROWS_IN_VIEW),
         column_config={"started": st.column_config.DatetimeColumn(format="D MMM, HH:mm")},
-        placeholder="",
         alt="All runs",
     )
     if not editing or (run := pick_run(listing, always=True)) is None:

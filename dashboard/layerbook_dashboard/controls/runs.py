@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import streamlit as st
 
 import layerbook as lb
 from layerbook.data.split import PartName
-from layerbook.errors import quoted
+from layerbook.errors import LayerbookError, quoted
 from layerbook.jobs.result import Summary
 from layerbook.report.verdict import figure
 from layerbook.workspace.activity import Errand, Status
@@ -31,12 +32,14 @@ def pick_run(listing: list[Listed], *, always: bool = False) -> Run | None:
     if chosen and (always or len(listing) > 1):
         by_number = {listed.run.number: listed for listed in reversed(listing)}
         # The browser holds a choice by its text, which changes with the run's name and score.
-        key = f"picked {_label(by_number[chosen.number])}"
+        labels = {number: _label(listed) for number, listed in by_number.items()}
+        labels[chosen.number] += " without its threshold" * _has_threshold(chosen)
+        key = f"picked {labels[chosen.number]}"
         st.selectbox(
             "Run",
             list(dict.fromkeys([*list(by_number)[:MOST_LISTED], chosen.number])),
-            format_func=lambda number: _label(by_number[number]),
-            width=560,
+            format_func=labels.__getitem__,
+            width=640,
             label_visibility="collapsed",
             **bound(key, chosen.number, lambda n: session.choose_run(by_number[n].run)),
         )
@@ -69,6 +72,9 @@ def finished_run() -> Run:
 
 def say_if_outdated(run: Run) -> None:
     record, draft = run.record(), session.draft()
+    runs = {x.number: x for x in session.project().runs()} if record.refits else {}
+    if record.refits in runs:  # a refit has its own split, and is as current as its forerunner
+        record = runs[record.refits].record()
     trained = record.experiment
     is_own = record.entrant or draft.network in (trained.network, None)
     if not record.refits and (trained.data != draft.data or not is_own):
@@ -85,6 +91,12 @@ def evaluate_ahead(run: Run) -> None:
         remembered(lb.importance, project.evaluation(run))
 
     services.work_ahead(work)
+
+
+def _has_threshold(run: Run) -> bool:
+    with suppress(LayerbookError):  # the page that uses a damaged model says so
+        return run.status() == "done" and bool(run.model().decision.threshold)
+    return False
 
 
 def _label(listed: Listed) -> str:

@@ -6,7 +6,14 @@ import streamlit as st
 import layerbook as lb
 from layerbook.data.split import PartName
 from layerbook.report.markup import score_name
-from layerbook_dashboard.cells import Cell, first_cells, height_for, lazy_tabs, separated
+from layerbook_dashboard.cells import (
+    Cell,
+    first_cells,
+    height_for,
+    lazy_tabs,
+    separated,
+    show_table,
+)
 from layerbook_dashboard.controls.exploring import pick_axes
 from layerbook_dashboard.text import words
 
@@ -25,12 +32,11 @@ def show_scores(scores: pd.DataFrame) -> None:
     titled = {x: own | {"label": score_name(x)} for x, own in (formats | separated(scores)).items()}
     # Adding zero turns the minus zero of a rounded score into a plain one.
     tidy = scores.assign(**{x: scores[x].round(3) + 0.0 for x in ("r2", "fit") if x in formats})
-    st.dataframe(
+    show_table(
         tidy,
         hide_index=True,
         height=height_for(len(tidy), 15),
         column_config=titled,
-        placeholder="",
         alt="Scores",
     )
 
@@ -40,7 +46,7 @@ def show_rows(rows: pd.DataFrame, about: str) -> None:
     chances = [name for name in shown.columns if name.startswith("probability")]
     formats = {name: st.column_config.NumberColumn(format="%.3f") for name in chances}
     formats |= separated(shown.filter(regex="^(true|prediction)(_|$)"))
-    st.dataframe(shown, height=height_for(len(shown), 7), column_config=formats, alt=about)
+    show_table(shown, height=height_for(len(shown), 7), column_config=formats, alt=about)
 
 
 def errors(cell: Cell, evaluation: lb.Evaluation, part: PartName, target: str | None) -> None:
@@ -97,7 +103,7 @@ def each_row(cell: Cell, evaluation: lb.Evaluation, part: PartName) -> None:
         if name.startswith("probability_")
     }
     shown = answers.iloc[:MOST_ROWS, :50]
-    st.dataframe(shown, column_config=bars, alt="The truth and the prediction for each row")
+    show_table(shown, column_config=bars, alt="The truth and the prediction for each row")
     if len(answers) > MOST_ROWS:
         st.caption(f"The first {MOST_ROWS:,} of {len(answers):,} rows.")
 

@@ -14,7 +14,7 @@ from layerbook.model.scored import MOST_SHEET_CELLS, MOST_SHEET_ROWS, csv_bytes,
 from layerbook.report.markup import score_name
 from layerbook.report.verdict import figure
 from layerbook_dashboard import session
-from layerbook_dashboard.cells import Cell, download, first_cells, height_for, separated
+from layerbook_dashboard.cells import Cell, download, first_cells, height_for, separated, show_table
 from layerbook_dashboard.controls.forecasts import show_forecast
 from layerbook_dashboard.controls.reading import questions_asked, reading_form
 from layerbook_dashboard.text import literal
@@ -36,7 +36,7 @@ def score_upload(cell: Cell, model: lb.Model) -> None:
     readers = [*filter(None, clock), *(x.reader for x in encoding.inputs[:200]), *pasts]
     header = ",".join(reader.name for reader in readers)
     typed = right.text_area(
-        "Or type or paste rows, under their header", placeholder=header, height=68
+        "Or type or paste rows, under their header", placeholder=header, height="content"
     )
     if upload:
         _read(cell, model, upload.name, upload.getvalue(), upload.file_id)
@@ -104,7 +104,7 @@ def show_answers(
         f"probability_{x}": st.column_config.NumberColumn(format="%.4f")
         for x in model.encoding.classes[:20]
     }
-    st.dataframe(
+    show_table(
         first_cells(scored.table[order], SHOWN_ROWS),
         hide_index=True,
         height=height_for(len(answers), 9),

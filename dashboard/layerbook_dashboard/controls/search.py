@@ -7,7 +7,7 @@ from layerbook.comparison.tuning import USUAL_BUDGET, starting_point
 from layerbook.errors import LayerbookError, counted
 from layerbook.report.verdict import figure
 from layerbook_dashboard import navigation, session
-from layerbook_dashboard.cells import Cell, height_for, show_chart
+from layerbook_dashboard.cells import Cell, height_for, show_chart, show_table
 from layerbook_dashboard.controls import contest
 from layerbook_dashboard.controls.runs import waiting
 from layerbook_dashboard.text import literal
@@ -74,7 +74,7 @@ def _outcome(found: lb.Search, *, editing: bool) -> None:
     )
     show_chart(lb.figures.trials(found), "trials")
     table = found.table().sort_values(["state", "validation loss"])
-    st.dataframe(table, height=height_for(len(table), 5), placeholder="", alt="The trials")
+    show_table(table, height=height_for(len(table), 5), alt="The trials")
     if editing and st.button("Take the best settings and train", icon=":material/play_arrow:"):
         session.edit(lambda _: found.best)
         session.start_training()

@@ -50,7 +50,14 @@ def documents(cell: Cell, model: lb.Model, run: Run | None) -> None:
         "The report is one file that opens offline and prints. The notebook and the script, run "
         "beside the data file, give the same scores. All three have your notes."
     )
+    if run and _missed_cross_validation(run):
+        st.caption("This run was not cross-validated, so its report ranks on the validation rows.")
     cell.code.append(f"html = lb.to_report({'evaluation' if run else 'model'}, {rows=})")
+
+
+def _missed_cross_validation(run: Run) -> bool:
+    groups, own = session.project().entries(), run.record().standings[-1:]
+    return any(split == x.split and folds > x.folds == 1 for x in own for split, folds in groups)
 
 
 def exports(cell: Cell, model: lb.Model, run: Run | None) -> None:
@@ -98,10 +105,10 @@ def _bytes(count: int) -> str:
 def _offer_a_network(model: lb.Model, run: Run | None) -> None:
     st.info(f"A {model.title} model is made of trees, which do not export to C, Simulink or ONNX.")
     standings = run.record().standings if run else ()
-    entries = (
-        session.project().entries()[standings[-1].split, standings[-1].folds] if standings else []
-    )
-    if networks := [entry for entry in entries if not entry.experiment.baseline]:
+    # Cross-validated, unless that leaves a network out.
+    groups = [session.project().entries()[x.split, x.folds] for x in reversed(standings)]
+    each = ([entry for entry in group if not entry.experiment.baseline] for group in groups)
+    if networks := max(each, key=len, default=[]):
         best = lb.Board(networks).best
         chosen = session.project().run(best.run or 0)
         st.button(

@@ -13,6 +13,7 @@ from layerbook.jobs.recipe import with_recipe
 from layerbook.jobs.result import Summary
 from layerbook.workspace.run import RunRecord
 from layerbook_dashboard import session
+from layerbook_dashboard.cells import show_table
 from layerbook_dashboard.controls.forms import field, form
 from layerbook_dashboard.text import literal, words
 
@@ -113,4 +114,4 @@ def trials(summary: Summary) -> None:
         "seconds": st.column_config.NumberColumn(format="%.1f"),
     }
     table = pd.DataFrame([dict(trial) for trial in summary.trials])
-    st.dataframe(table, hide_index=True, height="content", column_config=formats, alt="The trials")
+    show_table(table, hide_index=True, height="content", column_config=formats, alt="The trials")

@@ -11,7 +11,7 @@ from layerbook.data.dataset import OWN_FILES
 from layerbook.errors import LayerbookError, Question, counted, listed, quoted
 from layerbook.report.python import python_call
 from layerbook_dashboard import navigation, session
-from layerbook_dashboard.cells import Cell, Notebook, first_cells, height_for
+from layerbook_dashboard.cells import Cell, Notebook, first_cells, height_for, show_table
 from layerbook_dashboard.controls import columns, files, rows, series
 from layerbook_dashboard.controls.exploring import explore
 from layerbook_dashboard.controls.forms import field
@@ -58,7 +58,7 @@ def main_table(cell: Cell) -> lb.Table:
 
 
 def show_finding(index: int, finding: Finding) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         icon = (
             ":green[:material/check_circle:]" if finding.handled else ":orange[:material/warning:]"
         )
@@ -79,11 +79,10 @@ with book.cell("File") as cell:
     also = literal(f", with {quoted(beside, 3)},") if beside else ""
     st.markdown(f"**{literal(table.name)}**{also} has {size}.")
     preview = first_cells(profile.frame(), PREVIEW_ROWS)
-    st.dataframe(
+    show_table(
         preview,
         height=height_for(len(preview), 4),
         hide_index=True,
-        placeholder="",
         alt="The first rows",
     )
     if notes := profile.reading_notes():
@@ -199,7 +198,7 @@ if dataset and dataset.encoding.inputs:
                 f"The network sees **{counted(encoded.shape[1], 'input')}**. Scales, fills and "
                 "categories come from the training rows alone."
             )
-        st.dataframe(
+        show_table(
             first_cells(encoded, PREVIEW_ROWS),
             height=height_for(len(encoded), 6),
             alt="The first encoded rows",

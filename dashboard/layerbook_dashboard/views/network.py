@@ -12,7 +12,7 @@ from layerbook.jobs.candidates import USUAL_BUDGET, candidates
 from layerbook.jobs.recipe import with_recipe
 from layerbook_dashboard import navigation, session
 from layerbook_dashboard.canvas import canvas, start_from
-from layerbook_dashboard.cells import Notebook
+from layerbook_dashboard.cells import Notebook, show_table
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.controls.layers import layer_list
 from layerbook_dashboard.controls.series import feedback_switch
@@ -82,7 +82,7 @@ def automatic_recipe() -> None:
         "each, learn side by side, and their answers are averaged. It is made of ordinary layers "
         "and settings."
     )
-    st.dataframe(analysis.table(), hide_index=True, height="content", alt="The layers")
+    show_table(analysis.table(), hide_index=True, height="content", alt="The layers")
     if book.editing:
         about = "With its training settings, so that you can change either"
         st.button(
@@ -146,7 +146,7 @@ else:
     with book.cell("Shapes and parameters") as cell:
         for place, (title, size) in zip(st.columns(4), sizes(analysis).items(), strict=False):
             place.metric(title, size)
-        st.dataframe(
+        show_table(
             cell.run(None, analysis.table),
             hide_index=True,
             height="content",

@@ -5,9 +5,10 @@ import streamlit as st
 import layerbook as lb
 from layerbook.errors import quoted
 from layerbook.report.markup import score_name
+from layerbook.report.verdict import ENSEMBLE_CURVES
 from layerbook.workspace.run import Run
 from layerbook_dashboard import live, navigation, session
-from layerbook_dashboard.cells import Notebook, show_chart
+from layerbook_dashboard.cells import Notebook, show_chart, show_table
 from layerbook_dashboard.controls import runs, watching
 from layerbook_dashboard.controls.training import overfitting, training_settings, trials
 from layerbook_dashboard.text import literal
@@ -109,7 +110,7 @@ with book.cell("Training") as cell:
         if dataset.encoding.takes_logarithms:
             st.caption("This forecast works on logarithms, and the curves' RMSE is of those.")
         if summary and summary.members > 1:
-            st.caption("The curves are the members' means. Each validates on its own fold of rows.")
+            st.caption(ENSEMBLE_CURVES)
         overfitting(record, editing=book.editing)
         session.compile_ahead(experiment)
 
@@ -133,7 +134,7 @@ if run and status != "active":
                 columns=lambda name: " ".join(map(score_name, name.split()))
             )
             formats = {name: st.column_config.NumberColumn(format="%.5g") for name in frame.columns}
-            st.dataframe(
+            show_table(
                 frame, height=248, column_config=formats, alt="Loss and score after each epoch"
             )
 

@@ -19,6 +19,7 @@ Topic = Literal[
     "rare classes",
     "imbalance",
     "missing",
+    "codes",
     "sentinel",
     "few rows",
     "few steps",

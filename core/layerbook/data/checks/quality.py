@@ -13,6 +13,8 @@ from layerbook.errors import counted, listed, quoted
 
 RARE_CLASS_ROWS = 5
 FEW_ROWS, FEWEST_STEPS = 60, 4
+MAY_COUNT_FROM = 4
+"""Levels. With fewer, a category and a number teach a network much the same."""
 
 
 def class_findings(data: Data, name: str, target: Typed) -> Iterator[Finding]:
@@ -52,6 +54,25 @@ def missing_findings(data: Data, inputs: Columns) -> Iterator[Finding]:
             f"Many values are missing, and will be filled in: {described}.",
             tuple(sparse),
             remedy if len(sparse) < len(inputs) else None,
+        )
+
+
+def code_findings(data: Data, inputs: Columns) -> Iterator[Finding]:
+    """The cells cannot tell a month or a branch from a count."""
+    codes = [
+        name
+        for name, column in inputs.items()
+        if column.kind == "category" and data.column(name).kind is None
+        if column.convention.is_numbered and column.distinct >= MAY_COUNT_FROM
+    ]
+    if codes:
+        yield Finding(
+            "codes",
+            f"Read as categories, being a few whole numbers: {quoted(codes)}. A count or a rating "
+            "is better read as a number, so that the model knows its order and can go beyond it.",
+            tuple(codes),
+            Remedy("Read as numbers", {"data": data.with_columns(codes, kind="number")}),
+            handled=True,
         )
 
 

@@ -71,6 +71,7 @@ def review(data: Data, columns: Columns, table: Table) -> Review:
     inputs = {name: columns[name] for name in result.inputs}
     result.findings += quality.sentinel_findings(data, columns)
     result.findings += quality.missing_findings(data, inputs)
+    result.findings += quality.code_findings(data, inputs)
     for target in data.targets:
         if not (data.series and data.series.task == "forecast"):
             result.findings += _suspect_findings(data, target, relations(suspects, target), result)
@@ -151,7 +152,9 @@ def _sample(columns: Columns, names: list[str], targets: tuple[str, ...]) -> Col
 def _suspect_findings(
     data: Data, target: str, found: list[tuple[tuple[str, ...], float]], result: Review
 ) -> Iterator[Finding]:
-    named = {name for x in result.findings if x.topic != "missing" for name in x.columns}
+    named = {
+        name for x in result.findings if x.topic not in ("missing", "codes") for name in x.columns
+    }
     for names, share in found:
         if named.issuperset(names):
             continue

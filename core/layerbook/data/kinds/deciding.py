@@ -210,7 +210,7 @@ class _Cells:
             if level >= 0 and text != levels[level] and not number
         ]
         if respelled:
-            notes.append(f"Other spellings of a category count as it: {listed(respelled)}.")
+            notes.append(f"Rarer spellings are read as the commonest: {listed(respelled)}.")
         level_numbers = None
         if number:
             level_numbers = np.full(len(levels) + 1, np.nan)

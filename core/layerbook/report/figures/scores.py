@@ -27,11 +27,11 @@ def confusion(evaluation: Evaluation, part: PartName, *, shares: bool = False) -
         "xgap": 3,
         "ygap": 3,
     } | {
-        "colorscale": [[0, "#EEF4F9"], [1, COLOURS[0]]],
+        "colorscale": [[0, "#EEF4F9"], [1, COLOURS[0] if len(labels) > 25 else "#56A5D8"]],
         "zmin": 0,
         "showscale": len(labels) > 25,
         "texttemplate": look if len(labels) <= 25 else "",
-        "textfont": {"size": 18 if len(labels) < 8 else 11},
+        "textfont": {"size": 18 if len(labels) < 8 else 11, "color": "#11161D"},
         "hoverinfo": "skip",
     }
     # A heat map cannot be clicked, so each cell that has rows gets an unseen marker.
