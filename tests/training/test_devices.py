@@ -68,6 +68,17 @@ def test_every_manner_of_compiling_gives_the_same_weights(monkeypatch, units, mo
     assert found == [manner]
 
 
+def test_large_products_learn_as_usual_under_adam_and_notice_divergence(monkeypatch):
+    dataset = prepared(spenders(), "spend")
+    network = [lb.Dense(units=300, activation="relu")] * 2 + [lb.Dense()]
+    settings = {"epochs": 5, "batch_size": 100, "device": "cpu"}
+    wild = trained(dataset, network, optimizer="sgd", learning_rate=10, **settings)
+    assert wild.summary.ending == "diverged"
+    special = trained(dataset, network, **settings).history.epochs
+    monkeypatch.setattr(trainer, "manner_for", lambda *_: "usual")
+    np.testing.assert_allclose(special, trained(dataset, network, **settings).history.epochs, 1e-2)
+
+
 @pytest.mark.parametrize("units", [1, 300])
 def test_many_rows_are_predicted_as_a_few_are(units):
     dataset = prepared(spenders(), "spend")

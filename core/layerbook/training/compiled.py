@@ -32,6 +32,10 @@ _OPTIONS: dict[Manner, dict[str, Any]] = {
     "large products": {
         # Without AVX-512, the library multiplies more slowly than XLA's own kernels.
         _LIBRARY: "LIBRARY_FUSION_TYPE_REDUCE" + ",LIBRARY_FUSION_TYPE_DOT" * (not _ENDS_AT_AVX2),
+        # So that the optimiser divides by its constants once, and not for each weight.
+        "xla_cpu_enable_fast_math": True,
+        "xla_cpu_fast_math_honor_division": False,
+        **{f"xla_cpu_fast_math_honor_{x}": True for x in ("nans", "infs", "functions")},
         "xla_cpu_prefer_vector_width": 512,
     },
 }

@@ -42,12 +42,8 @@ _library_product.defvjp(lambda x, kernel: (x @ kernel, (x, kernel)), _gradients)
 
 
 def end_to_end(vectors: list[Array]) -> Array:
-    """XLA would fuse the vectors' own sums into a concatenation, as one slow loop."""
-    whole, start = jnp.zeros(sum(map(len, vectors))), 0
-    for vector in vectors:
-        whole = jax.lax.dynamic_update_slice(whole, vector, [start], allow_negative_indices=False)
-        start += len(vector)
-    return whole
+    """XLA would fuse the vectors' own sums into the concatenation, as one slow loop."""
+    return jnp.concatenate(optimization_barrier(vectors))
 
 
 def normalize_layer(epsilon: float, x: Array, scale: Array, bias: Array) -> Array:
