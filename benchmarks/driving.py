@@ -15,6 +15,9 @@ from playwright.sync_api import Locator, Page
 STOPWATCH = """() => {
     const restart = () => { window.acted = performance.now(); window.done = 0 };
     for (const name of ['pointerup', 'keydown', 'change']) addEventListener(name, restart, true);
+    addEventListener('animationstart', x => {
+        if (x.animationName === 'working') window.busy = performance.now();
+    }, true);
     const app = document.querySelector('[data-test-script-state]');
     new MutationObserver(() => {
         const isIdle = app.dataset.testScriptState === 'notRunning';

@@ -91,9 +91,8 @@ def walk(page: Page, file: Path, is_series: bool, repeats: int, times: Times) ->
     page.get_by_role("combobox", name="Column to predict").click()
     page.keyboard.type("y")
     page.get_by_role("option", name="y", exact=True).click()
-    working_or_ready = "[data-testid=stSpinner], button[kind=primary]:enabled"
-    times["Choosing the target, until progress shows"].append(appears(page, working_or_ready))
     times["Choosing the target"].append(settled(page))
+    times["The same, until progress shows"].append(page.evaluate("(busy - acted) / 1000"))
     if is_series:
         button(page, "Virtual sensor").click()
         settled(page)

@@ -1,5 +1,7 @@
 """The entry script, which Streamlit runs on every interaction."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from layerbook_dashboard import navigation, screen, services
@@ -16,8 +18,7 @@ if services.load_pages().is_alive():
 
 from layerbook_dashboard import cells, session  # noqa: E402
 
-# In their own corner, messages would cover Undo.
-st.html("<style>[data-testid=stToastContainer] { top: auto; bottom: 1rem }</style>")
+st.html(Path(__file__).with_name("page.css"))
 services.collect_garbage()
 session.follow_address()
 screen.begin(page.title)

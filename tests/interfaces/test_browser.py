@@ -148,6 +148,19 @@ def test_a_moved_layer_keeps_the_focus_and_a_refusal_leaves_undo_free(browser, p
         assert 500 < toast["y"] < 1000 - toast["height"]  # Undo is at the top
 
 
+def test_a_bar_shows_while_a_page_works(browser, port, served):
+    bar = """getComputedStyle(document.querySelector('[data-test-script-state]'), '::after')
+        .animationName === 'working'"""
+    with visiting(browser, port, opening(served, "data", churners(), "churn")) as page:
+        page.get_by_label("Test share", exact=True).fill("0.2")
+        settle(page)
+        assert not page.evaluate(bar)
+        page.evaluate(f"""new MutationObserver(() => {{ window.shown ||= {bar} }})
+            .observe(document.querySelector('[data-test-script-state]'), {{attributes: true}})""")
+        enter(page, "Test share", "0.25")
+        assert page.evaluate("window.shown")
+
+
 def test_foreign_hosts_and_origins_are_refused(port):
     assert status_of(port, "/_stcore/stream", Origin=f"http://127.0.0.1:{port}", **HANDSHAKE) == 101
     assert status_of(port, "/_stcore/stream", Origin="http://elsewhere.invalid", **HANDSHAKE) == 403
