@@ -151,7 +151,7 @@ def _plain(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, tuple):
-        return listed(value) or "none"
+        return listed(value, len(value)) or "none"
     return "–" if value is None else str(value)
 
 
