@@ -38,9 +38,7 @@ def each_members_outputs(
     program: Program, weights: Weights, features: NDArray[np.float32]
 ) -> Iterator[NDArray[np.float32]]:
     structure = program.structure()
-    manner = manner_for(structure, LARGE_BATCH * structure.operations(), choose_device("cpu"))
-    for own in program.shared_out(weights):
-        yield _batched(_forward, structure, [own], [features], manner)
+    return (_batched(_forward, structure, [own], [features]) for own in program.shared_out(weights))
 
 
 def along_runs(
@@ -80,11 +78,7 @@ def _run_on(
 
 
 def _batched(
-    function: Callable[..., Array],
-    static: Hashable,
-    shared: list[Any],
-    rows: list[NDArray[Any]],
-    large_manner: Manner = "usual",
+    function: Callable[..., Array], static: Hashable, shared: list[Any], rows: list[NDArray[Any]]
 ) -> NDArray[np.float32]:
     count = len(rows[0])
     size = SMALL_BATCH if count < MANY_ROWS else LARGE_BATCH
@@ -94,7 +88,9 @@ def _batched(
         [_padded(x[start : start + size], size) for x in rows] for start in range(0, count, size)
     ]
     device = choose_device("cpu")
-    manner = large_manner if size == LARGE_BATCH else "usual"
+    manner: Manner = "usual"
+    if size == LARGE_BATCH and isinstance(static, Program):
+        manner = manner_for(static, size * static.operations(), device)
     run = compiled(function, static, device, *shared, *batches[0], manner=manner)
     if size != LARGE_BATCH:
         return np.concatenate([run(*shared, *batch) for batch in batches])[:count]

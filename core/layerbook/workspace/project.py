@@ -122,6 +122,12 @@ class Project:
             history.write(self.folder / "history.json", durable=False)
         return record.revision + 1
 
+    def before_refit(self, run: Run) -> RunRecord:
+        """The record of the run that this one refits, if that is still there, or else its own."""
+        record = run.record()
+        runs = self.runs() if record.refits else []
+        return next((x.record() for x in runs if x.number == record.refits), record)
+
     def chosen_run(self) -> int | None:
         return Choice.read_or_new(self.folder / "choice.json").run
 

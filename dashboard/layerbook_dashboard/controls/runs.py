@@ -71,10 +71,7 @@ def finished_run() -> Run:
 
 
 def say_if_outdated(run: Run) -> None:
-    record, draft = run.record(), session.draft()
-    runs = {x.number: x for x in session.project().runs()} if record.refits else {}
-    if record.refits in runs:  # a refit has its own split, and is as current as its forerunner
-        record = runs[record.refits].record()
+    record, draft = session.project().before_refit(run), session.draft()
     trained = record.experiment
     is_own = record.entrant or draft.network in (trained.network, None)
     if not record.refits and (trained.data != draft.data or not is_own):

@@ -106,7 +106,8 @@ def _offer_a_network(model: lb.Model, run: Run | None) -> None:
     st.info(f"A {model.title} model is made of trees, which do not export to C, Simulink or ONNX.")
     standings = run.record().standings if run else ()
     # Cross-validated, unless that leaves a network out.
-    groups = [session.project().entries()[x.split, x.folds] for x in reversed(standings)]
+    entries = session.project().entries()
+    groups = [entries[x.split, x.folds] for x in reversed(standings)]
     each = ([entry for entry in group if not entry.experiment.baseline] for group in groups)
     if networks := max(each, key=len, default=[]):
         best = lb.Board(networks).best

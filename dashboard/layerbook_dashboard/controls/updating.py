@@ -30,8 +30,7 @@ def newer_data(run: Run) -> None:
     joins = can_join and st.toggle("Keep the earlier rows too", help=about)
     if not st.button("Retrain", icon=":material/refresh:", disabled=not upload) or not upload:
         return
-    runs = {run.number: run for run in project.runs()}
-    earlier = runs[record.refits].record() if record.refits in runs else record
+    earlier = project.before_refit(run)
     experiment, data = earlier.experiment, earlier.experiment.data
     if earlier.title == AUTO:  # which is sized, or chosen, anew
         experiment = experiment.but(network=None, training=lb.Training())
