@@ -23,6 +23,7 @@ from layerbook.model.decision import Decision, Margins, Threshold
 from layerbook.model.file import Contents, Predictor, packed, unpacked
 from layerbook.model.flags import WARNING, unlike_training
 from layerbook.model.origin import Origin
+from layerbook.model.weight_tables import weight_tables
 from layerbook.program.encoding import Doubles
 from layerbook.program.primitive import Weights
 from layerbook.program.program import Program
@@ -179,27 +180,7 @@ class Model:
 
         Of an ensemble, these are the first member's. Trees have none.
         """
-        tables, weights = {}, self.program.shared_out(self.weights)[0]
-        outputs = list(self.encoding.classes) or self.encoding.target_names
-        for step, shapes in self.program.with_input_shapes():
-            own = {x: weights[f"{step.name}/{x}"] for x in step.primitive.weights(*shapes)}
-            if not own or step.primitive.op in ("trees", "warp", "waves"):
-                continue
-            rows = [x.reshape(-1, x.shape[-1]) for x in own.values()]
-            names = [
-                name if x.ndim == 1 else f"{name} {row + 1}"
-                for (name, x), block in zip(own.items(), rows, strict=True)
-                for row in range(len(block))
-            ]
-            is_first = step.primitive.op == "linear" and step.inputs == ("input",)
-            if is_first and len(names) - 1 == len(self.encoding.feature_names()):
-                names[:-1] = self.encoding.feature_names()
-            units = [f"unit {unit + 1}" for unit in range(rows[0].shape[1])]
-            title = step.layer if step.layer not in tables else f"{step.layer} ({step.name})"
-            tables[title] = pd.DataFrame(
-                np.concatenate(rows), names, outputs if step.name == self.program.output else units
-            )
-        return tables
+        return weight_tables(self.encoding, self.program, self.weights)
 
 
 def _as_typed(classes: tuple[str, ...]) -> pd.Series:
