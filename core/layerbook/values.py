@@ -25,11 +25,12 @@ class Value(BaseModel):
         with explained():
             return self.model_validate(_merged(self, changes))
 
-    def is_close(self, other: Self) -> bool:
+    def is_close(self, other: Self, exclude: Any = None) -> bool:
         """Equal but for rounding, which differs between machines and libraries' versions."""
         ours, theirs = list[str](), list[str]()
-        return json.loads(self.model_dump_json(), parse_float=ours.append) == json.loads(
-            other.model_dump_json(), parse_float=theirs.append
+        one, two = (x.model_dump_json(exclude=exclude) for x in (self, other))
+        return json.loads(one, parse_float=ours.append) == json.loads(
+            two, parse_float=theirs.append
         ) and all(map(_is_close, ours, theirs, strict=True))
 
     @classmethod

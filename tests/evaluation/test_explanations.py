@@ -1,6 +1,7 @@
 """On simulated data with known causes, the explanations find those and nothing else."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -143,3 +144,17 @@ def test_no_text_becomes_a_formula_or_a_link_in_a_workbook():
     sheet = openpyxl.load_workbook(io.BytesIO(xlsx_bytes(pd.DataFrame({"=a": texts})))).active
     cells = [(cell.value, cell.data_type, cell.hyperlink) for (cell,) in sheet]
     assert cells == [(text, "s", None) for text in ["=a", *texts]]
+
+
+def test_a_category_that_is_mostly_blank_is_typically_blank():
+    frame = caused(400)
+    frame.loc[frame.index % 5 > 0, "kind"] = None
+    result = trained(dataset := prepared(frame, "y"), epochs=2)
+    encoding = dataset.encoding
+    assert encoding.encoder("kind").typical_value().isna().all()
+    shares = lb.contributions(result.model, frame[1:2]).table.contribution
+    assert shares["kind"] == 0 != shares["line"]
+    # A stored model with another typical value still belongs to these rows.
+    inputs = [x.but(typical="a") if x.kind == "category" else x for x in encoding.inputs]
+    stored = replace(result.model, encoding=encoding.but(inputs=inputs))
+    assert lb.evaluate(stored, dataset).scores == result.evaluation.scores

@@ -1,5 +1,6 @@
 """The report in Chromium, the notebook in a kernel, and the scikit-learn estimators."""
 
+import re
 import subprocess
 import sys
 
@@ -108,6 +109,13 @@ def test_every_kind_of_model_has_a_report_also_without_its_data(frame, target, s
         ]
     )
     assert short < whole < with_rows
+
+
+def test_the_report_explains_the_terms_that_it_uses_and_no_others():
+    result = lb.train(spenders(), target="spend", training={"epochs": 2})
+    terms = re.findall("<tr><td>(.*?)</td>", lb.to_report(result.evaluation).split("<h2>Terms")[1])
+    assert {"MAE", "R²", "z-score", "one-hot", "Muon", "epoch"} < set(terms)
+    assert not {"accuracy", "log loss", "fit", "AdamW"} & set(terms)
 
 
 def test_the_estimators_work_in_pipelines_and_searches():

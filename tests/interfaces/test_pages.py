@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from streamlit.testing.v1 import AppTest
 import layerbook as lb
 import layerbook_dashboard
 from layerbook.design.layers import LAYERS
+from layerbook.workspace import requests
 from layerbook.workspace.scheduler import Scheduler
 from layerbook_dashboard import services
 from samples import churners, csv, customers, plant, runs, sales, spenders, wait_for
@@ -291,6 +293,24 @@ def test_a_comparison_keeps_its_runs_and_a_baseline_goes_on_to_use(workspace):
     wait_for(lambda: page.project.runs()[-1].status() == "done")
     assert page.project.runs()[-1].number == last + 1
     assert list(page.go("compare").app.dataframe[0].value.model) == ["Residual"]
+
+
+@pytest.mark.parametrize(("frame", "series"), [(spenders(), None), (plant(), {"time": "time"})])
+def test_a_comparison_does_not_repeat_the_users_own_auto(workspace, monkeypatch, frame, series):
+    project = workspace.create_from_file("table.csv", csv(frame))
+    data = {"targets": frame.columns[-1:].tolist(), "series": series}
+    project.edit(0, draft := project.record().draft.but(data=data, training={"epochs": 1}))
+    Visit(project).train()
+    wanted = []
+
+    def contest(entrants, *_):
+        wanted.append([x.name for x in entrants])
+        return SimpleNamespace(progress=None)
+
+    monkeypatch.setattr(requests, "contest", contest)
+    for experiment, folds in [(draft, 1), (draft, 2), (draft.but(seed=1), 1)]:
+        requests.Request(project, experiment, "compare", budget=60, folds=folds).carried_out(bool)
+    assert ["auto" in names for names in wanted] == [False, True, True]
 
 
 def test_a_network_that_was_not_cross_validated_is_still_offered(workspace):

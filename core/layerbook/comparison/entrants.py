@@ -31,10 +31,14 @@ class Entrant:
     name: str
     experiment: Experiment
 
-    def key(self, folds: int) -> str:
-        """Equal for the same work, whose result a project may hold already."""
-        work = self.experiment.but(title="", description="").model_dump_json()
-        return sha256(f"{work} {folds}".encode()).hexdigest()[:16]
+
+def work_key(experiment: Experiment, folds: int = 1) -> str:
+    """Equal for the same work, whose result a project may hold already."""
+    if not (experiment.network or experiment.baseline):  # what `auto` does unasked
+        budget = experiment.training.budget or (USUAL_BUDGET if experiment.data.series else None)
+        experiment = experiment.but(training={"refit": True, "budget": budget})
+    work = experiment.but(title="", description="", layout={}).model_dump_json()
+    return sha256(f"{work} {folds}".encode()).hexdigest()[:16]
 
 
 def entrants(experiment: Experiment, datasets: Sequence[Dataset], budget: float) -> list[Entrant]:

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from layerbook.data.columns import ColumnReader
-from layerbook.data.kinds.categories import codes_among, label_key
+from layerbook.data.kinds.categories import categorical, codes_among, label_key
 from layerbook.data.table import Mask
 from layerbook.design.data import Coding, Column, Scaling
 from layerbook.program.encoding import (
@@ -101,6 +101,7 @@ class CategoryEncoder(Encoder):
     levels: tuple[str, ...]
     missing_code: int
     typical: str
+    """Empty where the cell is more often blank than of any one level."""
 
     @classmethod
     def fit(cls, reader: ColumnReader, values: pd.Series, settings: Column) -> Self:
@@ -113,8 +114,7 @@ class CategoryEncoder(Encoder):
         kept = kept.loc[kept.index.isin(kept.nlargest(MOST_LEVELS[coding]).index)]
         ranks = {label_key(level): rank for rank, level in enumerate(settings.order)}
         levels = sorted(kept.index, key=lambda level: ranks.get(label_key(level), len(ranks)))
-        typical = str(kept.idxmax()) if levels else ""
-        commonest = levels.index(typical) if levels else 0
+        commonest = levels.index(kept.idxmax()) if levels else 0
         own = values.hasnans and coding != "ordinal" and settings.fill != "commonest"
         missing_code = len(levels) if own or not levels else commonest
         steps: dict[Coding, tuple[EncodingPrimitive, ...]] = {
@@ -128,11 +128,11 @@ class CategoryEncoder(Encoder):
             encoding=coding,
             levels=tuple(levels),
             missing_code=missing_code,
-            typical=typical,
+            typical=levels[commonest] if levels and kept.max() >= values.isna().sum() else "",
         )
 
     def typical_value(self) -> pd.Series:
-        return pd.Series([self.typical], dtype="category")
+        return categorical(np.array([0 if self.typical else -1]), [self.typical])
 
     def coded_levels(self) -> list[str]:
         return [*self.levels, MISSING][: max(len(self.levels), self.missing_code + 1)]

@@ -100,6 +100,10 @@ class Encoding(Value):
     def target_names(self) -> list[str]:
         return [target.name for target in self.targets]
 
+    def encodes_as(self, other: Self) -> bool:
+        """A typical value only starts an explanation off."""
+        return self == other or self.is_close(other, exclude={"inputs": {"__all__": {"typical"}}})
+
     def output_number(self, name: object) -> int:
         """The place of a class, or of a target that is a number."""
         names = list(self.classes) or self.target_names

@@ -141,7 +141,7 @@ class Evaluation:
 
 
 def evaluate(model: Model, dataset: Dataset) -> Evaluation:
-    if model.encoding != dataset.encoding and not model.encoding.is_close(dataset.encoding):
+    if not model.encoding.encodes_as(dataset.encoding):
         raise LayerbookError(
             "This model was trained on other data or another split. Evaluate it on its own data."
         )

@@ -1,5 +1,6 @@
 """The report: one HTML file that needs no network, drawn by the figures that the pages use."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -27,6 +28,7 @@ from layerbook.report.markup import Html, table, tag
 from layerbook.report.notebook import repeating_code
 from layerbook.report.ranking import ranking, unfinished
 from layerbook.report.set_up import set_up_in_words
+from layerbook.report.terms import MEANINGS, terms_in, words
 from layerbook.report.verdict import ENSEMBLE_CURVES, gains_in_words, threshold_in_words, verdict
 from layerbook.training.progress import History
 
@@ -56,8 +58,16 @@ def to_report(
     )
     writer = _Writer(model, model.origin, evaluation, notes or {}, rows)
     body = "\n".join(writer.whole(title, board))
+    body += "\n".join(_glossary(body))
     page = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
     return page.substitute(title=tag("title", title), plotly=get_plotlyjs(), body=body)
+
+
+def _glossary(body: str) -> Iterator[Html]:
+    """Of the terms that the reader meets, which are not those in the code or a chart's script."""
+    prose = re.sub(r"(?s)<(figure|pre)>.*?</\1>|<[^>]*>", " ", body)
+    meanings = [(term, MEANINGS[term]) for term in terms_in(prose)]
+    yield from (tag("h2", "Terms"), table(pd.DataFrame(meanings, columns=["term", "meaning"])))
 
 
 def _chart(figure: Figure) -> Html:
@@ -120,9 +130,7 @@ class _Writer:
             sizes = self.evaluation.dataset.sizes().items()
             yield tag("p", f"{listed(f'{n:,} {PART_WORDS[part]}' for part, n in sizes if n)} rows.")
         yield tag("p", " ".join(set_up_in_words(self.model.encoding, split)))
-        kinds = [
-            (x.reader.name, x.kind, x.encoding.replace("_", "-")) for x in inputs[:MOST_LISTED]
-        ]
+        kinds = [(x.reader.name, x.kind, words(x.encoding)) for x in inputs[:MOST_LISTED]]
         if kinds and not self.origin.experiment.data.has_a_sequence_a_row:
             yield table(pd.DataFrame(kinds, columns=["input", "kind", "encoding"]))
         yield tag("h3", "Checks and remarks")
@@ -144,7 +152,7 @@ class _Writer:
         training, curve = self.origin.experiment.training, np.array(self.origin.curve, float)
         yield tag(
             "p",
-            f"{counted(int(curve[-1, 0]), 'epoch')} of the optimiser '{training.optimizer}', "
+            f"{counted(int(curve[-1, 0]), 'epoch')} of the optimiser {words(training.optimizer)}, "
             f"in batches of {training.batch_size}, "
             f"from a learning rate of {training.learning_rate:g}.",
         )

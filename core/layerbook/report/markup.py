@@ -4,18 +4,14 @@ from html import escape
 
 import pandas as pd
 
+from layerbook.report.terms import score_name
 from layerbook.report.verdict import figure
 
-_SCORE_WORDS = {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
 _SHARES = ("accuracy", "fit", "precision", "recall")
 
 
 class Html(str):
     """Markup that is safe as it is."""
-
-
-def score_name(name: str) -> str:
-    return " ".join(_SCORE_WORDS.get(word, word) for word in name.replace("_", " ").split())
 
 
 def tag(name: str, *content: object, kind: str = "") -> Html:

@@ -2,15 +2,8 @@
 
 from layerbook.comparison.board import Board
 from layerbook.errors import counted, quoted
-from layerbook.evaluation.standing import Metric
+from layerbook.report.terms import score_name
 from layerbook.report.verdict import figure
-
-METRIC_WORDS: dict[Metric, str] = {
-    "log_loss": "log loss",
-    "accuracy": "accuracy",
-    "rmse": "RMSE",
-    "mae": "MAE",
-}
 
 
 def basis(board: Board) -> str:
@@ -25,9 +18,7 @@ def basis(board: Board) -> str:
 def ranking(board: Board) -> str:
     best, trivial = board.best, board.trivial
     score = score_text(board, best.standing.validation.scores[board.metric])
-    said = (
-        f"'{best.name}' comes first, with {METRIC_WORDS[board.metric]} {score} on {basis(board)}."
-    )
+    said = f"'{best.name}' comes first, with {score_name(board.metric)} {score} on {basis(board)}."
     if trivial and not any(board.is_better(x.name, trivial.name) for x in board.entries):
         if len(board.entries) == 1:
             return said
@@ -48,7 +39,7 @@ def unfinished(board: Board) -> str:
 
 def head_to_head(board: Board, first: str, second: str) -> str:
     """Is the first better than the second? They are compared on the same rows."""
-    lead, metric = board.lead(first, second), METRIC_WORDS[board.metric]
+    lead, metric = board.lead(first, second), score_name(board.metric)
     if lead is None:
         return "One of them gave answers that are not finite, so they cannot be compared."
     if lead.value == lead.low == lead.high == 0:

@@ -68,11 +68,14 @@ class Request:
     def _compared(self, report: Report) -> ContestProgress:
         """What the project holds already is not trained again."""
         datasets = entrants.with_folds(self.project.dataset(self.experiment.data), self.folds)
-        held = {x.record.entrant for x in self.project.listing() if x.record.summary}
+        records = [x.record for x in self.project.listing()]
+        held = {x.entrant for x in records if x.summary}
+        held |= {x.work for x in records if x.summary and x.summary.refitted}  # so not stopped
         offered = entrants.entrants(self.experiment, datasets, self.budget)
-        wanted = [entrant for entrant in offered if entrant.key(len(datasets)) not in held]
+        keys = {x.name: entrants.work_key(x.experiment, len(datasets)) for x in offered}
+        wanted = [entrant for entrant in offered if keys[entrant.name] not in held]
 
         def keep(entrant: entrants.Entrant, finished: Finished) -> None:
-            report(Entered(entrant.name, entrant.key(len(datasets)), finished))
+            report(Entered(entrant.name, keys[entrant.name], finished))
 
         return contest(wanted, datasets, self.budget, self.cluster, report, keep).progress

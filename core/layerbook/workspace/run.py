@@ -31,6 +31,8 @@ class RunRecord(Record):
     """The run that this one trains again on all rows."""
     entrant: str | None = None
     """Its key, if a comparison made it."""
+    work: str | None = None
+    """Its key, if the user started it afresh."""
     summary: Summary | None = None
     standings: tuple[Standing, ...] = ()
     """On the validation rows, and then cross-validated."""

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from threading import Lock, Thread, Timer
 from typing import Any, Literal
 
+from layerbook.comparison.entrants import work_key
 from layerbook.design.experiment import Experiment
 from layerbook.errors import LayerbookError
 from layerbook.files import disk_errors_explained
@@ -96,6 +97,8 @@ class Scheduler:
                 facts |= {"continues": continuing.number, "title": continuing.record().title}
             elif refitting:
                 facts |= {"title": f"{refitting.name()}, on all rows"}
+            else:
+                facts |= {"work": work_key(experiment)}
             writer = project.start_run(experiment, **facts)
             self._queue(_Job(request, writer))
         return writer.activity

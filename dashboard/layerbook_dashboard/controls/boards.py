@@ -9,7 +9,8 @@ import layerbook as lb
 from layerbook.comparison.board import Entry
 from layerbook.errors import counted, listed, quoted
 from layerbook.evaluation.standing import fingerprint
-from layerbook.report.ranking import METRIC_WORDS, score_text, unfinished
+from layerbook.report.ranking import score_text, unfinished
+from layerbook.report.terms import score_name
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Cell, height_for, show_chart, show_table
@@ -43,7 +44,7 @@ def chosen(dataset: lb.Dataset, *, offer: bool) -> lb.Board | None:
                 "Rank by",
                 metrics,
                 default=metrics[0],
-                format_func=METRIC_WORDS.__getitem__,
+                format_func=score_name,
                 required=True,
             )
     if key[0] != split:
@@ -89,9 +90,9 @@ def table(board: lb.Board) -> None:
     rows: list[dict[str, Any]] = [
         {
             "model": record["model"],
-            f"{held} {METRIC_WORDS[first]}": score(record, "validation"),
-            METRIC_WORDS[other]: record["validation"][other],
-            f"test {METRIC_WORDS[first]}": score(record, "test"),
+            f"{held} {score_name(first)}": score(record, "validation"),
+            score_name(other): record["validation"][other],
+            f"test {score_name(first)}": score(record, "test"),
             "standing": _standing(board, record),
             "train (s)": record["seconds"],
             "compile (s)": record["compile_seconds"],
@@ -101,9 +102,9 @@ def table(board: lb.Board) -> None:
     rows += [{"model": x.name, "standing": x.error or _UNFINISHED[x.state]} for x in board.unranked]
     number = st.column_config.NumberColumn
     formats = {name: number(format="%.2f") for name in ("train (s)", "compile (s)")}
-    formats[METRIC_WORDS[other]] = number(format="percent" if other == "accuracy" else "%.5g")
+    formats[score_name(other)] = number(format="percent" if other == "accuracy" else "%.5g")
     wide = st.column_config.TextColumn(width=215)
-    formats |= {f"{part} {METRIC_WORDS[first]}": wide for part in (held, "test")}
+    formats |= {f"{part} {score_name(first)}": wide for part in (held, "test")}
     show_table(
         pd.DataFrame(rows),
         hide_index=True,

@@ -9,12 +9,13 @@ import streamlit as st
 import layerbook as lb
 from layerbook.data.encoders import Encoder
 from layerbook.design.data import Coding, Filling, Kind, Scaling
-from layerbook.errors import LayerbookError
+from layerbook.errors import LayerbookError, quoted
+from layerbook.report.terms import words
 from layerbook_dashboard import session
 from layerbook_dashboard.controls.forms import bound
-from layerbook_dashboard.text import literal, words
+from layerbook_dashboard.text import literal
 
-MOST_RENAMED_LEVELS = 60
+MOST_RENAMED_LEVELS, MOST_REASONS = 60, 12
 
 _OPTIONS: dict[str, tuple[str, ...]] = {
     "kind": get_args(Kind),
@@ -63,7 +64,7 @@ def column_editor(
         name: st.column_config.NumberColumn(format="%.5g")
         for name in ("mean", "deviation", "scale", "offset")
     }
-    config |= {"name": st.column_config.TextColumn(pinned=True), "reason": "left out because"}
+    config |= {"name": st.column_config.TextColumn(pinned=True)}
     st.data_editor(
         table,
         key=key,
@@ -78,12 +79,14 @@ def column_editor(
             "mean",
             "deviation",
             *editable[5:],
-        ]
-        + ["reason"] * bool(table["reason"].notna().any()),
+        ],
         column_config=config,
         disabled=[name for name in table.columns if not editing or name not in editable],
         alt="The columns and their settings",
     )
+    left_out = table.groupby("reason", sort=False)["name"]
+    if said := [literal(f"Left out {quoted(own)}: {reason}.") for reason, own in left_out]:
+        st.caption("  \n".join(said[:MOST_REASONS]) + "  \n…" * (len(said) > MOST_REASONS))
 
 
 def _fill(profile: lb.Profile, name: str) -> str | None:

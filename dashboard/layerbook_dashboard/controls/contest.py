@@ -45,7 +45,7 @@ def start_or_stop(kind: Kind, label: str, folds: int | None = None) -> Status | 
 
 
 def budget_field(kind: Kind, usual: int) -> int:
-    key, label = f"{kind} budget", "Time budget (s)"
+    key, label = f"{kind} budget", "Time budget (s)" if kind == "compare" else "Search time (s)"
     return st.number_input(
         label, 1, LONGEST_BUDGET, usual, 10, key=key, width=170, persist_state="session"
     )

@@ -6,9 +6,10 @@ from typing import Any
 
 import streamlit as st
 
+from layerbook.report.terms import words
 from layerbook.values import Value
 from layerbook_dashboard import screen
-from layerbook_dashboard.text import literal, words
+from layerbook_dashboard.text import literal
 
 
 def bound(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:

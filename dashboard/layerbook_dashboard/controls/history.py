@@ -21,6 +21,8 @@ def all_runs(listing: list[Listed], *, editing: bool) -> None:
         column_config={"started": st.column_config.DatetimeColumn(format="D MMM, HH:mm")},
         alt="All runs",
     )
+    if any(x.record.summary and x.record.summary.task == "classification" for x in listing):
+        st.caption("An accuracy here is of the likeliest class, without any threshold of yours.")
     if not editing or (run := pick_run(listing, always=True)) is None:
         return
     _labels(run)

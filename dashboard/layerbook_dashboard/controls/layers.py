@@ -11,9 +11,10 @@ from layerbook.design.analysis import Analysis
 from layerbook.design.layers import AnyLayer, Layer
 from layerbook.design.library import Library
 from layerbook.program.program import INPUT
+from layerbook.report.terms import words
 from layerbook_dashboard import session
 from layerbook_dashboard.controls.forms import bound, form
-from layerbook_dashboard.text import literal, words
+from layerbook_dashboard.text import literal
 
 _COMMON = {"type", *Layer.model_fields}
 

@@ -9,9 +9,10 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.errors import LayerbookError, Question
+from layerbook.report.terms import words
 from layerbook_dashboard.cells import Asked
 from layerbook_dashboard.controls.forms import bound, field
-from layerbook_dashboard.text import literal, words
+from layerbook_dashboard.text import literal
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "spaces", ":": "colon"}
 

@@ -6,9 +6,10 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.data.dataset import OWN_FILES
+from layerbook.report.terms import words
 from layerbook_dashboard import session
 from layerbook_dashboard.controls.forms import bound, field, form
-from layerbook_dashboard.text import literal, words
+from layerbook_dashboard.text import literal
 
 MOST_TWINS = 40
 

@@ -10,6 +10,7 @@ import layerbook as lb
 from layerbook.data.split import PartName
 from layerbook.errors import LayerbookError, quoted
 from layerbook.jobs.result import Summary
+from layerbook.report.terms import words
 from layerbook.report.verdict import figure
 from layerbook.workspace.activity import Errand, Status
 from layerbook.workspace.listing import Listed
@@ -18,7 +19,7 @@ from layerbook.workspace.project import Project
 from layerbook.workspace.run import Run
 from layerbook_dashboard import live, navigation, services, session
 from layerbook_dashboard.controls.forms import bound
-from layerbook_dashboard.text import literal, words
+from layerbook_dashboard.text import literal
 
 REDRAW_SECONDS, START_SECONDS, STOP_SECONDS = 0.48, 0.7, 1
 IN_LINE_SECONDS = 2

@@ -5,7 +5,7 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.data.split import PartName
-from layerbook.report.markup import score_name
+from layerbook.report.terms import score_name, words
 from layerbook_dashboard.cells import (
     Cell,
     first_cells,
@@ -15,7 +15,6 @@ from layerbook_dashboard.cells import (
     show_table,
 )
 from layerbook_dashboard.controls.exploring import pick_axes
-from layerbook_dashboard.text import words
 
 MOST_ROWS = 2_000
 
@@ -115,6 +114,9 @@ def learned_weights(cell: Cell, model: lb.Model) -> None:
     readable = first if tables[first].size <= max(tables[last].size, 300) else last
     layer = st.selectbox("Layer", list(tables), list(tables).index(readable), width=280)
     cell.chart(lb.figures.weights, model, layer)
-    st.caption("A row is one of the layer's inputs, numbered in its kernel. The bias is added.")
+    st.caption(
+        "A row is an input of the layer: a column of the data, or a numbered unit of the layer "
+        "before. The bias is added whatever the inputs are."
+    )
     if model.program.members > 1:
         st.caption(f"Of the first of the ensemble's {model.program.members} members.")

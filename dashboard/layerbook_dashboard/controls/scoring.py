@@ -11,7 +11,7 @@ import layerbook as lb
 from layerbook.errors import counted, listed
 from layerbook.explanation.scoring import Scored
 from layerbook.model.scored import MOST_SHEET_CELLS, MOST_SHEET_ROWS, csv_bytes, xlsx_bytes
-from layerbook.report.markup import score_name
+from layerbook.report.terms import score_name
 from layerbook.report.verdict import figure
 from layerbook_dashboard import session
 from layerbook_dashboard.cells import Cell, download, first_cells, height_for, separated, show_table

@@ -63,7 +63,7 @@ def _follow() -> None:
 
 def _outcome(found: lb.Search, *, editing: bool) -> None:
     if (best := found.best_trial()) is None:
-        st.info("No trial has finished. Search more, or raise the budget.")
+        st.info("No trial has finished. Search more, or raise the search time.")
         return
     first = found.starting_loss()
     against = "" if first is None else f", against {figure(first)} for the starting settings"

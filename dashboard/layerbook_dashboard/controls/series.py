@@ -14,11 +14,12 @@ from layerbook.data.series.suggesting import time_column
 from layerbook.data.split import PART_WORDS
 from layerbook.design.series import SeriesTask
 from layerbook.errors import counted, listed
+from layerbook.report.terms import words
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import session
 from layerbook_dashboard.cells import Cell
 from layerbook_dashboard.controls.forms import bound, form
-from layerbook_dashboard.text import literal, words
+from layerbook_dashboard.text import literal
 
 _USES: dict[str, str] = {
     "table": "Independent rows",

@@ -11,11 +11,12 @@ from layerbook.errors import LayerbookError, listed
 from layerbook.jobs.candidates import USUAL_BUDGET
 from layerbook.jobs.recipe import with_recipe
 from layerbook.jobs.result import Summary
+from layerbook.report.terms import words
 from layerbook.workspace.run import RunRecord
 from layerbook_dashboard import session
 from layerbook_dashboard.cells import show_table
 from layerbook_dashboard.controls.forms import field, form
-from layerbook_dashboard.text import literal, words
+from layerbook_dashboard.text import literal
 
 _FIRST = ("epochs", "batch_size", "learning_rate", "optimizer")
 _PLANNED = ("epochs", "batch_size", "loss", "patience", "clip_norm", "window", "stride")
@@ -108,7 +109,11 @@ def overfitting(record: RunRecord, *, editing: bool) -> None:
 
 
 def trials(summary: Summary) -> None:
-    st.caption("Each gets a short training, and the better ones longer ones. Lower is better.")
+    st.caption(
+        "Each gets a short training, and the better ones longer ones. Lower is better. This loss "
+        "is of the whole held-out series, and for a short one also of stretches held out of the "
+        "training rows. The curves' loss is of sampled windows, so it differs."
+    )
     formats = {
         "validation_loss": st.column_config.NumberColumn("validation loss", format="%.4g"),
         "seconds": st.column_config.NumberColumn(format="%.1f"),

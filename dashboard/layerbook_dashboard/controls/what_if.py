@@ -35,8 +35,8 @@ def _form(model: lb.Model, dataset: lb.Dataset | None) -> None:
                 1,
                 value=None,
                 placeholder="a typical row",
-                help="A typical row has each number's median, each category's commonest value "
-                "and the last date, among the cells that are filled.",
+                help="A typical row has each number's median, each category's commonest value, "
+                "which may be a blank, and the last date.",
                 width=300,
             )
             start = _start(model, dataset, line or None)

@@ -4,20 +4,14 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.errors import counted
+from layerbook.report.terms import scores_explained, words
 from layerbook.report.verdict import cautions, score_in_words
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Notebook
 from layerbook_dashboard.controls import classes, explanations, scores
 from layerbook_dashboard.controls.runs import finished_run, say_if_outdated
-from layerbook_dashboard.text import literal, words
-
-_ERRORS = "MAE is the mean size of an error, and RMSE counts large errors more."
-_TERMS = {
-    "classification": "Balanced accuracy counts each class alike. Log loss punishes sure mistakes.",
-    "regression": f"{_ERRORS} R² is 1 for perfect answers, and 0 for guessing the mean.",
-    "series": f"{_ERRORS} R² and fit are highest for perfect answers, and 0 for the mean.",
-}
+from layerbook_dashboard.text import literal
 
 book = Notebook("Evaluate", "How good is it on rows that it never saw?")
 run = finished_run()
@@ -39,7 +33,7 @@ with book.cell("Verdict") as cell:
         st.error(record.summary.ending_in_words())
     table = cell.run(None, evaluation.table)
     scores.show_scores(table.assign(part=table["part"].map(words)))
-    st.caption(_TERMS[encoding.task if not encoding.series or encoding.classes else "series"])
+    st.caption(scores_explained(table.columns))
     if model.before_refit:
         st.caption("The validation scores are from before the model also learned from those rows.")
     if signature.fed_back:

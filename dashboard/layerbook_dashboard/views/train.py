@@ -4,7 +4,7 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.errors import quoted
-from layerbook.report.markup import score_name
+from layerbook.report.terms import score_name
 from layerbook.report.verdict import ENSEMBLE_CURVES
 from layerbook.workspace.run import Run
 from layerbook_dashboard import live, navigation, session
@@ -22,6 +22,11 @@ if experiment.network:
 network = experiment.network
 if network and (errors := lb.analyze(network, dataset).errors):
     navigation.needs(literal(errors[0]), "Network")
+
+
+def starts_solved(network: lb.Network | None) -> bool:
+    layers = network.layers if network else ()
+    return any(getattr(layer, "initializer", None) == "least_squares" for layer in layers)
 
 
 def continuing(run: Run) -> None:
@@ -109,6 +114,11 @@ with book.cell("Training") as cell:
             show_chart(lb.figures.curves(progress.history, log=log, kept=kept), "curves")
         if dataset.encoding.takes_logarithms:
             st.caption("This forecast works on logarithms, and the curves' RMSE is of those.")
+        if summary and summary.epochs and starts_solved(record.experiment.network):
+            st.caption(
+                "Its linear part starts from the least-squares solution, so the curves begin low, "
+                "and stay flat where there is nothing more to learn."
+            )
         if summary and summary.members > 1:
             st.caption(ENSEMBLE_CURVES)
         overfitting(record, editing=book.editing)

@@ -22,7 +22,7 @@ from layerbook.report.figures.style import (
     figure,
     literal,
 )
-from layerbook.report.ranking import METRIC_WORDS
+from layerbook.report.terms import score_name
 from layerbook.training.progress import History
 
 MOST_BARS, MOST_POINTS = 20, 500
@@ -62,9 +62,9 @@ def score_intervals(board: Board) -> Figure:
 def trade_off(board: Board, cost: Literal["seconds", "parameters"] = "seconds") -> Figure:
     """The validation score against the training time, or the size."""
     table, colours = board.table()[:MOST_BARS], _colours(board)
+    table = table.assign(**{cost: table[cost].clip(1e-3 if cost == "seconds" else 1)})
     traces = [
-        {"type": "scatter", "mode": "markers", "name": literal(row["model"])}
-        | {"x": [max(row[cost], 1e-3 if cost == "seconds" else 1)]}
+        {"type": "scatter", "mode": "markers", "name": literal(row["model"]), "x": [row[cost]]}
         | {"y": [row.get(f"validation {board.metric}")], "hoverinfo": "x+y+name"}
         | {
             "marker": {
@@ -80,7 +80,7 @@ def trade_off(board: Board, cost: Literal["seconds", "parameters"] = "seconds") 
         traces,
         across,
         _axis_title(board),
-        xaxis={"type": "log", "nticks": 6, "minorloglabels": "complete"},
+        xaxis={"type": "log", "tickvals": _round_figures(list(table[cost]))},
         yaxis=_format(board),
         hoverlabel={"namelength": -1},
         legend={},
@@ -152,6 +152,13 @@ def trials(search: Search) -> Figure:
     return figure(traces, "trial", "validation loss", showlegend=True)
 
 
+def _round_figures(values: list[float]) -> list[float]:
+    """For a logarithmic axis. Plotly's own ticks between the powers of ten are tiny."""
+    low, high = np.log10(min(values)), np.log10(max(values))
+    firsts = range(1, 10) if high - low < 0.7 else (1, 2, 5) if high - low < 3 else (1,)
+    return [float(f"{x}e{n}") for n in range(int(low) - 2, int(high) + 2) for x in firsts]
+
+
 def _colours(board: Board) -> dict[str, tuple[str, str]]:
     """In the order of arrival, so that none changes as the ranks do."""
     names = [x.name for x in sorted(board.entries, key=lambda x: (x.run or 0, x.name))]
@@ -173,7 +180,7 @@ def _line(board: Board, name: str, legend: str, x: Any, y: Any) -> dict[str, Any
 
 
 def _axis_title(board: Board) -> str:
-    return f"{METRIC_WORDS[board.metric]} ({'higher' if board.sign < 0 else 'lower'} is better)"
+    return f"{score_name(board.metric)} ({'higher' if board.sign < 0 else 'lower'} is better)"
 
 
 def _format(board: Board) -> dict[str, str]:
