@@ -1,6 +1,6 @@
 """The notebook: a page is a column of numbered cells, each of which runs and prints its Python."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from typing import Any, Literal
@@ -15,6 +15,9 @@ from layerbook.report.python import python, python_call
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import screen, session
 from layerbook_dashboard.text import literal
+
+SHARE_COLUMN = st.column_config.NumberColumn(format="%.1f%%")
+"""Takes percentages. Streamlit's own format for fractions cuts digits off without rounding."""
 
 
 class Asked(Exception):
@@ -169,9 +172,12 @@ class Cell:
             )
 
 
-def show_table(frame: Any, **options: Any) -> None:
+def show_table(rows: Any, column_config: Mapping[str, Any] | None = None, **options: Any) -> None:
     """A missing value is a blank cell, where Streamlit would write None."""
-    st.dataframe(frame, placeholder="", **options)
+    frame, config = pd.DataFrame(rows), dict(column_config or {})
+    for name in frame.select_dtypes("number").columns:  # a heading can only stand on the left
+        config[name] = config.get(name, {}) | {"alignment": "left"}
+    st.dataframe(frame, placeholder="", column_config=config, **options)
 
 
 def height_for(rows: int, most: int) -> int | Literal["content"]:

@@ -178,3 +178,10 @@ def test_the_verdict_says_when_the_intervals_are_too_narrow():
     for rows, is_said in ((frame, True), (frame[:850], False)):
         dataset = prepared(rows, "spend", split={"method": "time", "column": "day"})
         assert ("too narrow" in lb.verdict(trained(dataset).evaluation)) == is_said
+
+
+@pytest.mark.parametrize(("noes", "wanted"), [(95, "yes"), (105, "yes"), (60, "no"), (140, "yes")])
+def test_the_class_of_interest_is_the_rare_one_or_else_the_last(noes, wanted):
+    frame = churners().assign(churn=["no"] * noes + ["yes"] * (200 - noes))
+    result = lb.train(frame, target="churn", baseline="trivial")
+    assert result.evaluation.class_of_interest() == wanted

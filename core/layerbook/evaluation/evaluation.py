@@ -20,6 +20,7 @@ from layerbook.model.model import Model
 from layerbook.model.series import BAND, scored_outputs
 from layerbook.program.encoding import Doubles
 
+ABOUT_AS_RARE = 1.25
 ONE_STEP = "{}, one step ahead"
 
 
@@ -102,11 +103,15 @@ class Evaluation:
         return float(np.mean(errors <= BAND * spreads))
 
     def class_of_interest(self) -> str:
-        """That of the threshold, or else the rarest in training, and of equals the last."""
+        """That of the threshold, or else the rarest in training.
+
+        Of those about as rare it is the last, which is usually "yes" or 1.
+        """
         if threshold := self.model.decision.threshold:
             return self.model.encoding.classes[threshold.place]
         shares = baselines.trivial_answer([self.dataset.parts["train"]])
-        return self.model.encoding.classes[::-1][np.where(shares, shares, 1)[::-1].argmin()]
+        is_rare = (shares > 0) & (shares <= ABOUT_AS_RARE * shares[shares > 0].min())
+        return self.model.encoding.classes[np.flatnonzero(is_rare)[-1]]
 
     def class_number(self, label: object) -> int:
         return self.model.encoding.class_number(label)

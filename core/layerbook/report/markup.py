@@ -4,10 +4,8 @@ from html import escape
 
 import pandas as pd
 
-from layerbook.report.terms import score_name
+from layerbook.report.terms import is_share, score_name
 from layerbook.report.verdict import figure
-
-_SHARES = ("accuracy", "fit", "precision", "recall")
 
 
 class Html(str):
@@ -28,9 +26,9 @@ def table(frame: pd.DataFrame, *, scores: bool = False) -> Html:
         if isinstance(value, bool):
             return tag("td", "yes" if value else "no")
         if isinstance(value, float):
-            is_share = scores and str(name).endswith(_SHARES)
+            is_percentage = scores and is_share(str(name))
             rounded = round(value, 4 if scores and name == "r2" else 12) + 0.0
-            return tag("td", f"{value:.1%}" if is_share else figure(rounded), kind="number")
+            return tag("td", f"{value:.1%}" if is_percentage else figure(rounded), kind="number")
         return (
             tag("td", f"{value:,}", kind="number") if isinstance(value, int) else tag("td", value)
         )

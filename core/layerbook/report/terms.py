@@ -38,12 +38,14 @@ _SCORE_WORDS = {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
 MEANINGS = {
     "accuracy": "the share of rows that get the right class",
     "AdamW": "an optimiser that gives each weight its own step size, and pulls it towards zero",
+    "area under ROC": "the chance that a row of the class is ranked above one that is not",
     "balanced accuracy": "the accuracy with each class counted alike",
     "baseline": "a simple model that a network has to beat to be worth its while",
     "batch": "the rows that one update of the weights learns from",
     "embedding": "a few learned numbers that stand for a category or a number",
     "ensemble": "several networks whose answers are averaged",
     "epoch": "one pass over the training rows",
+    "F1": "high only where precision and recall both are",
     "fit": "100% for perfect answers, and 0 for an RMSE like that of guessing the mean",
     "learning rate": "how far each update moves the weights",
     "log loss": "0 for sure and right answers, and large for sure mistakes",
@@ -53,7 +55,7 @@ MEANINGS = {
     "one-hot": "one input for each category, which is 1 for the row's own and 0 for the others",
     "optimiser": "the rule that updates the weights in training",
     "ordinal": "a category given as its place in their order",
-    "precision": "the share that is right among the rows predicted to be of a class",
+    "precision": "how often the model is right when it predicts the class",
     "R²": "1 for perfect answers, and 0 for guessing the mean",
     "recall": "the share of a class's rows that the model finds",
     "RMSE": "the root of the mean squared error, in which large errors count more",
@@ -71,6 +73,10 @@ def words(option: object) -> str:
 
 def score_name(name: str) -> str:
     return " ".join(_SCORE_WORDS.get(word, word) for word in name.replace("_", " ").split())
+
+
+def is_share(score: str) -> bool:
+    return score.endswith(("accuracy", "fit", "precision", "recall"))
 
 
 def terms_in(text: str) -> list[str]:

@@ -10,10 +10,10 @@ from layerbook.comparison.board import Entry
 from layerbook.errors import counted, listed, quoted
 from layerbook.evaluation.standing import fingerprint
 from layerbook.report.ranking import score_text, unfinished
-from layerbook.report.terms import score_name
+from layerbook.report.terms import is_share, score_name, words
 from layerbook.workspace.memory import remembered
 from layerbook_dashboard import navigation, services, session
-from layerbook_dashboard.cells import Cell, height_for, show_chart, show_table
+from layerbook_dashboard.cells import SHARE_COLUMN, Cell, height_for, show_chart, show_table
 from layerbook_dashboard.text import literal
 
 USUAL_OVERLAID, MOST_OVERLAID, ROWS_IN_VIEW = 4, 8, 14
@@ -26,7 +26,7 @@ def chosen(dataset: lb.Dataset, *, offer: bool) -> lb.Board | None:
     if not groups:
         return None
 
-    def words(key: tuple[str, int]) -> str:
+    def label(key: tuple[str, int]) -> str:
         first, how = groups[key][0], f"{key[1]} folds" if key[1] > 1 else "validation rows"
         rows = f"{quoted(first.experiment.data.targets)} as split in run {first.run}"
         runs = counted(len(groups[key]), "run")
@@ -38,7 +38,7 @@ def chosen(dataset: lb.Dataset, *, offer: bool) -> lb.Board | None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if keys[1:]:
                 about = "Runs on other data or another split are never ranked together."
-                key = st.selectbox("Scored on", keys, format_func=words, help=about, width=420)
+                key = st.selectbox("Scored on", keys, format_func=label, help=about, width=420)
             metrics = lb.Board(groups[key][:1]).metrics
             metric = st.segmented_control(
                 "Rank by",
@@ -102,11 +102,14 @@ def table(board: lb.Board) -> None:
     rows += [{"model": x.name, "standing": x.error or _UNFINISHED[x.state]} for x in board.unranked]
     number = st.column_config.NumberColumn
     formats = {name: number(format="%.2f") for name in ("train (s)", "compile (s)")}
-    formats[score_name(other)] = number(format="percent" if other == "accuracy" else "%.5g")
+    formats[score_name(other)] = SHARE_COLUMN if is_share(other) else number(format="%.5g")
     wide = st.column_config.TextColumn(width=215)
     formats |= {f"{part} {score_name(first)}": wide for part in (held, "test")}
+    frame = pd.DataFrame(rows)
+    if is_share(other):
+        frame[score_name(other)] = 100 * frame[score_name(other)].astype(float)
     show_table(
-        pd.DataFrame(rows),
+        frame,
         hide_index=True,
         height=height_for(len(rows), ROWS_IN_VIEW),
         column_config=formats,
@@ -134,6 +137,8 @@ def head_to_head(cell: Cell, board: lb.Board) -> None:
     if board[first].experiment.baseline or board[second].experiment.baseline:
         differences = differences[differences.index.str.startswith("data ")]
     if len(differences):
+        ours = differences.index.isin(["optimizer", "loss", "schedule", "device"])
+        differences.loc[ours] = differences.loc[ours].map(words)
         st.caption("The settings in which they differ:")
         show_table(
             differences, height=height_for(len(differences), 8), alt="The settings that differ"

@@ -7,6 +7,7 @@ import streamlit as st
 import layerbook as lb
 from layerbook.data.split import PartName
 from layerbook.errors import counted
+from layerbook.report.terms import scores_explained
 from layerbook.report.verdict import gains_in_words
 from layerbook.workspace.run import Run
 from layerbook_dashboard import session
@@ -16,10 +17,16 @@ from layerbook_dashboard.controls.scores import show_rows, show_scores
 from layerbook_dashboard.text import literal
 
 _CURVES = {
-    "Gains": "gains",
-    "ROC": "roc",
-    "Precision-recall": "precision_recall",
-    "Calibration": "calibration",
+    "Gains": ("gains", "How much of the class you find by taking the likeliest rows first."),
+    "ROC": ("roc", "What is found, against the false alarms, at every threshold."),
+    "Precision-recall": (
+        "precision_recall",
+        "How often a flagged row is right, against what is found, at every threshold.",
+    ),
+    "Calibration": (
+        "calibration",
+        "Where the points lie on the diagonal, the probabilities can be taken at their word.",
+    ),
 }
 
 
@@ -35,11 +42,9 @@ def confusion(cell: Cell, evaluation: lb.Evaluation, part: PartName, *, shares: 
         alt="Chart: confusion matrix",
     )["selection"]["points"]
     with right.container():
-        show_scores(cell.run(None, lb.per_class, evaluation, part).reset_index())
-        st.caption(
-            "Precision: how often that answer is right. Recall: how many of that class are found. "
-            "Click a cell of the matrix to list its rows."
-        )
+        each = cell.run(None, lb.per_class, evaluation, part)
+        show_scores(each.reset_index())
+        st.caption(f"{scores_explained(each.columns)} Click a cell of the matrix to list its rows.")
     if clicked and max(places := clicked[0]["customdata"][:2]) < len(classes):
         true, predicted = (classes[place] for place in places)
         rows = cell.run(None, lb.rows_in_cell, evaluation, part, true, predicted)
@@ -56,7 +61,9 @@ def curves(cell: Cell, evaluation: lb.Evaluation, part: PartName) -> str:
         label = st.selectbox("Class of interest", classes, usual, width=240)
         st.markdown(f"##### {literal(gains_in_words(evaluation, part, label))}", anchors=False)
     with lazy_tabs("class curves", *_CURVES) as view:
-        cell.chart(getattr(lb.figures, _CURVES[view]), evaluation, part, label)
+        name, meaning = _CURVES[view]
+        cell.chart(getattr(lb.figures, name), evaluation, part, label)
+        st.caption(meaning)
     return label
 
 

@@ -15,7 +15,7 @@ from layerbook_dashboard import session
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import literal
 
-MOST_RENAMED_LEVELS, MOST_REASONS = 60, 12
+MOST_RENAMED_LEVELS = 60
 
 _OPTIONS: dict[str, tuple[str, ...]] = {
     "kind": get_args(Kind),
@@ -84,9 +84,10 @@ def column_editor(
         disabled=[name for name in table.columns if not editing or name not in editable],
         alt="The columns and their settings",
     )
-    left_out = table.groupby("reason", sort=False)["name"]
+    checked = " ".join(finding.message for finding in profile.review.findings)
+    left_out = [x for x in table.groupby("reason", sort=False)["name"] if str(x[0]) not in checked]
     if said := [literal(f"Left out {quoted(own)}: {reason}.") for reason, own in left_out]:
-        st.caption("  \n".join(said[:MOST_REASONS]) + "  \n…" * (len(said) > MOST_REASONS))
+        st.caption("  \n".join(said))
 
 
 def _fill(profile: lb.Profile, name: str) -> str | None:

@@ -5,8 +5,9 @@ import streamlit as st
 
 import layerbook as lb
 from layerbook.data.split import PartName
-from layerbook.report.terms import score_name, words
+from layerbook.report.terms import is_share, score_name, words
 from layerbook_dashboard.cells import (
+    SHARE_COLUMN,
     Cell,
     first_cells,
     height_for,
@@ -18,19 +19,19 @@ from layerbook_dashboard.controls.exploring import pick_axes
 
 MOST_ROWS = 2_000
 
-_FORMATS = dict.fromkeys(["rmse", "mae", "bias"], "%.5g") | dict.fromkeys(
-    ["accuracy", "balanced_accuracy", "fit", "precision", "recall"], "percent"
-)
+_IN_UNITS = ("rmse", "mae", "bias")
 
 
 def show_scores(scores: pd.DataFrame) -> None:
+    number = st.column_config.NumberColumn
     formats = {
-        name: st.column_config.NumberColumn(format=_FORMATS.get(name, "%.3f"))
-        for name in scores.select_dtypes("float").columns
+        x: SHARE_COLUMN if is_share(x) else number(format="%.5g" if x in _IN_UNITS else "%.3f")
+        for x in scores.select_dtypes("float").columns
     }
     titled = {x: own | {"label": score_name(x)} for x, own in (formats | separated(scores)).items()}
     # Adding zero turns the minus zero of a rounded score into a plain one.
     tidy = scores.assign(**{x: scores[x].round(3) + 0.0 for x in ("r2", "fit") if x in formats})
+    tidy = tidy.assign(**{x: 100 * tidy[x] for x in formats if is_share(x)})
     show_table(
         tidy,
         hide_index=True,

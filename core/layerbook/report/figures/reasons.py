@@ -52,7 +52,7 @@ def lag_map(by_lag: pd.DataFrame) -> Figure:
     return figure(
         [heat],
         "steps ago",
-        xaxis={"type": "category", "tickangle": -45 * (shown.shape[1] > 10)},
+        xaxis={"type": "category", "showgrid": False, "tickangle": -45 * (shown.shape[1] > 10)},
         yaxis=_rows(shown.index),
         height=max(130 + 34 * len(shown), 250),
     )
