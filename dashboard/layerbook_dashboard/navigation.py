@@ -1,7 +1,7 @@
 """The pages, in the order of the work."""
 
 from pathlib import Path
-from typing import Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
@@ -10,6 +10,8 @@ from layerbook_dashboard import screen
 
 PageName = Literal["Projects", "Data", "Network", "Train", "Evaluate", "Compare", "Use"]
 
+ONWARD = "Alt+N"
+"""The keys for the next step, which is otherwise dozens of Tabs away."""
 ICON = Path(__file__).with_name("icon.svg")
 _SYMBOLS: dict[PageName, str] = {
     "Projects": "folder_open",
@@ -35,7 +37,8 @@ def script(name: PageName) -> str:
 
 def next_step(name: PageName, label: str, *, primary: bool = True) -> None:
     kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
-    if st.button(label, type=kind, icon=":material/arrow_forward:", icon_position="right"):
+    look: dict[str, Any] = {"icon": ":material/arrow_forward:", "icon_position": "right"}
+    if st.button(label, type=kind, shortcut=ONWARD if label.startswith("Next") else None, **look):
         st.switch_page(script(name))
 
 

@@ -82,7 +82,9 @@ def shown_record() -> ProjectRecord:
 def draft() -> lb.Experiment:
     experiment = project().record().draft
     if experiment is None:
-        navigation.needs("This project holds a model file, but no data to train on.", "Use")
+        navigation.needs(
+            "This project holds only a model file. To train, give it data on Use.", "Use"
+        )
     return experiment
 
 
@@ -106,17 +108,17 @@ def dataset(data: lb.Data) -> lb.Dataset:
 
 
 @contextmanager
-def refusals_shown() -> Iterator[None]:
+def refusals_shown(prefix: str = "") -> Iterator[None]:
     """For callbacks, which run before the page and so cannot draw on it."""
     try:
         with disk_errors_explained():
             yield
     except LayerbookError as error:
-        st.session_state.setdefault("refusals", []).append(str(error))
+        st.session_state.setdefault("refusals", []).append(f"{prefix}{error}")
 
 
 def edit(change: Change) -> None:
-    with refusals_shown():
+    with refusals_shown("Nothing was changed. "):
         seen, before = _seen(), draft()
         if (after := change(before)) != before:
             seen.revision = project().edit(seen.revision, after)

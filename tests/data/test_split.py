@@ -140,9 +140,13 @@ def test_a_separate_test_file_is_the_test_part():
 
 
 def test_test_rows_that_were_trained_on_are_pointed_out():
-    assert (
-        "test rows with the inputs of a training row" in with_test_file(churners()[:50]).notes()[-1]
-    )
+    assert "50 of the 50 test rows" in with_test_file(churners()[:50]).notes()[-1]
+
+
+def test_rows_that_are_bound_to_repeat_are_no_leak():
+    frames = [churners(seed=seed)[["plan", "churn"]] for seed in (0, 1)]
+    data = lb.Data(source="a", test_source="b", targets=["churn"])
+    assert lb.prepare(data, frames[0], test_source=frames[1]).leak("test") == ""
 
 
 def test_a_test_file_with_other_names_is_matched_by_position_once_agreed():

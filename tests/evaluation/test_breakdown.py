@@ -185,3 +185,15 @@ def test_the_class_of_interest_is_the_rare_one_or_else_the_last(noes, wanted):
     frame = churners().assign(churn=["no"] * noes + ["yes"] * (200 - noes))
     result = lb.train(frame, target="churn", baseline="trivial")
     assert result.evaluation.class_of_interest() == wanted
+
+
+def test_a_growing_series_is_not_taken_for_overfitting():
+    experiment = lb.example("demand-forecast").but(network="arx", training={"epochs": 1})
+    assert "steps are harder, and it shows no" in lb.verdict(lb.train(experiment).evaluation)
+
+
+def test_the_verdict_warns_of_probabilities_that_are_far_too_sure(churn):
+    model = churn.model
+    sure = replace(model, decision=model.decision.but(temperature=0.001))
+    assert "Do not trust its probabilities" in lb.verdict(lb.evaluate(sure, churn.dataset))
+    assert "Do not trust" not in lb.verdict(churn)

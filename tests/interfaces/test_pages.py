@@ -12,6 +12,7 @@ from streamlit.testing.v1 import AppTest
 
 import layerbook as lb
 import layerbook_dashboard
+from layerbook.comparison.tuning import Knobs
 from layerbook.design.layers import LAYERS
 from layerbook.workspace import requests
 from layerbook.workspace.scheduler import Scheduler
@@ -335,8 +336,15 @@ def test_a_search_is_stopped_continued_and_its_best_trained(workspace):
         counts.append(
             len(ended(page.click("Stop and keep"), "search") and errand.record().progress.trials)
         )
-    assert "The best of" in page.text
-    assert page.click("Take the best settings and train").draft == errand.record().progress.best
+    # Which trials are made depends on their timing, so the outcomes are set here.
+    record = errand.record()
+    first, second, *_ = record.progress.trials
+    for loss, said in [(3, "Nothing has beaten"), (1, "The best of")]:
+        own = first.but(knobs=Knobs.of(record.progress.start), loss=2, state="done")
+        other = second.but(knobs={"learning_rate": 0.123}, loss=loss, state="done")
+        record.but(progress={"trials": [own, other]}).write(errand.folder / "state.json")
+        assert said in page.run().text
+    assert page.click("Take the best settings and train").draft.training.learning_rate == 0.123
 
 
 def test_a_threshold_and_a_note_are_kept_and_every_view_of_evaluate_draws(workspace):
@@ -391,6 +399,65 @@ def test_next_month_a_project_is_retrained_on_newer_data_and_refitted(workspace)
     assert "forerunner" in (said := page.go("evaluate").text) and "on 45 test rows" in said
     assert "have changed" not in said
     assert "have changed" in page.go("network").click("Residual").go("evaluate").text
+
+
+def retrained(page, name, frame):
+    page.go("use").run(page.app.file_uploader(key="newer data").set_value((name, csv(frame), "")))
+    count = len(page.project.runs())
+    if len(page.click("Retrain").project.runs()) > count:
+        wait_for(lambda: page.project.runs()[-1].status() == "done")
+    return page.project.runs()[-1]
+
+
+def test_retraining_and_more_epochs_keep_the_users_settings_and_threshold(workspace):
+    page = visit(workspace, churners(), "churn").go("train").set("number_input", "Epochs", 2)
+    page.train().go("evaluate").run(page.app.slider[0].set_value(0.2))
+    run = retrained(page, "newer.csv", churners(seed=1))
+    assert (run.number, run.record().summary.epochs, run.model().threshold[1]) == (2, 2, 0.2)
+    page.go("train").click("Train more epochs")
+    wait_for(lambda: page.project.run(3).status() == "done")
+    assert page.project.run(3).model().threshold == page.project.run(1).model().threshold
+    assert list(page.go("compare").app.dataframe[-1].value.data)[1:] == [
+        "'newer.csv'",
+        "'table.csv'",
+    ]
+
+
+def test_a_forecast_that_is_given_newer_rows_goes_on_from_the_newest(workspace):
+    page = visit(workspace, sales()[:110], "sold")
+    page.set("segmented_control", "Use the rows as", "forecast").go("network").click("Linear ARX")
+    page.train().go("use").set("toggle", "Keep the earlier rows too", True)
+    assert retrained(page, "again.csv", sales()[:110]).number == 1 and "already" in page.text
+    assert sum(retrained(page, "newer.csv", sales()[100:]).record().summary.rows.values()) == 132
+    assert str(page.go("use").app.dataframe[0].value.month[0]) == "2021-01-01"
+
+
+def test_an_opened_model_is_retrained_and_stays_at_hand(workspace):
+    model = lb.train(churners(), target="churn", network="linear").model.with_threshold("no", 0.9)
+    page = Visit(workspace.create_from_model("saved.layerbook", model.to_bytes()))
+    assert retrained(page, "newer.csv", churners(seed=1)).model().threshold == ("no", 0.9)
+    assert "Right on" in page.go("evaluate").text
+    page.go("use").set("toggle", "Use the model file that this project began with", True)
+    assert page.app.metric and "Run" not in [x.label for x in page.app.selectbox]
+
+
+def test_a_project_is_renamed(workspace):
+    page = visit(workspace, churners(), "churn").go("projects")
+    assert page.set("text_input", "Name", " *June* ").project.record().name == "*June*"
+    assert "1 to 80" in page.set("text_input", "Name", " ").text
+    assert page.go("data").set("number_input", "Split seed", 1).draft.data.split.seed == 1
+
+
+def test_a_split_by_time_waits_for_its_column_and_a_filter_is_added_once(workspace):
+    page = visit(workspace, churners(), "churn").set("selectbox", "Method", "time")
+    assert page.draft.data.split.method == "auto" and "Choose the time column" in page.text
+    split = page.set("selectbox", "Time column", "income").draft.data.split
+    assert (split.method, split.column) == ("time", "income") and "Choose the" not in page.text
+    for _ in range(2):
+        page.open("Filter the rows").widget("selectbox", "Test").set_value("has a value")
+        page.open("Filter the rows").app.session_state["Filter the rows"] = True
+        page.click("Add filter")
+    assert len(page.draft.data.filters) == 1
 
 
 def test_the_automatic_network_of_a_table_opens_on_the_canvas_with_its_settings(workspace):

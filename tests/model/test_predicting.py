@@ -213,7 +213,7 @@ def rewritten(model, change):
         (lambda model: model.to_bytes()[:300], "not a whole"),
         (lambda model: csv(NEW), "not a whole"),
         (lambda model: rewritten(model, lambda x: x["encoding"]["inputs"].pop()), "not a whole"),
-        (lambda model: rewritten(model, lambda x: x.update(format=2)), "newer Layerbook"),
+        (lambda model: rewritten(model, lambda x: x.update(format=99)), "newer Layerbook"),
     ],
 )
 def test_a_bad_model_file_is_explained(model, damage, cause):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import layerbook as lb
+from layerbook.comparison.entrants import work_key
 from layerbook.jobs.choice import job_for
 from layerbook.model import file
 from layerbook.workspace import stored
@@ -20,6 +21,11 @@ MODELS = [path for version in VERSIONS for path in sorted(version.glob("*.layerb
 
 def test_the_present_formats_have_their_fixtures():
     assert VERSIONS[-1].name == f"format-{max(file.FORMAT, stored.FORMAT)}" and len(MODELS) >= 6
+
+
+def test_stored_comparisons_and_searches_keep_their_keys():
+    experiment = lb.Experiment(data=lb.Data(source="a.csv", targets=["y"]))
+    assert work_key(experiment) == "69aceb646adc376b"
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name} {path.stem}")

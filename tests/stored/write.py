@@ -57,7 +57,7 @@ def write(folder: Path) -> None:
         project.edit(0, draft=draft)
         project.write_note("Data: File", "A note.")
         result = lb.train(draft, project.dataset(draft.data), until=4, replay=True)
-        project.start_run(draft).finish(result.finished())
+        project.start_run(draft, asked=draft, threshold=("yes", 0.4)).finish(result.finished())
         project.run(1).relabel(name="Stopped early", note="To be continued.")
         project.start_run(draft).fail("It failed.")
         files = [x for x in Path(home, "projects").rglob("*") if x.is_file() and x.stat().st_size]

@@ -71,7 +71,7 @@ def test_a_project_id_cannot_name_another_folder(workspace):
 
 def test_a_project_from_a_newer_version_says_so(workspace):
     project = workspace.create_from_file("churn.csv", csv(churners()))
-    project.record_file.write_text(json.dumps({"format": 2, "something": "new"}))
+    project.record_file.write_text(json.dumps({"format": 99, "something": "new"}))
     with pytest.raises(lb.LayerbookError, match="newer Layerbook"):
         project.record()
 

@@ -52,17 +52,25 @@ def _stacked(tables: Sequence[Table]) -> Table:
     for other in tables[1:]:
         if absent := [name for name in names if name not in other.names]:
             raise LayerbookError(
-                f"'{other.name}' lacks {quoted(absent)}. Every recording needs the same columns."
+                f"'{other.name}' lacks {quoted(absent)}. Every file needs the same columns."
             )
     rows = sum(map(len, tables))
     limits.check_size(rows, len(names), f"{first.name} with the other recordings")
     cells = pd.DataFrame({name: _joined(tables, name) for name in names}, copy=False)
-    files = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    files, titles = [], list[str]()
+    for table in tables:  # one that is made of several keeps them apart
+        own = (
+            categorical(np.zeros(len(table), np.intp), [table.name])
+            if table.files is None
+            else table.files
+        )
+        files.append(own.cat.codes.to_numpy(np.intp) + len(titles))
+        titles += list(own.cat.categories)
     return replace(
         first,
         cells=cells,
         lines=np.concatenate([table.lines for table in tables]),
-        files=categorical(files, readable_names(table.name for table in tables)),
+        files=categorical(np.concatenate(files), readable_names(titles)),
         notes=_notes(tables),
         memo={},
     )

@@ -8,18 +8,19 @@ from string import punctuation
 import numpy as np
 import pandas as pd
 
-from layerbook.data.checks.relatives import record_hashes
 from layerbook.data.columns import Columns, passes, reader_for
 from layerbook.data.encoding import Encoding, Floats, input_columns
 from layerbook.data.folds import Fold, Ties
 from layerbook.data.kinds.categories import label_key, relabelled
+from layerbook.data.overlap import repeated_rows
 from layerbook.data.profile import Profile, labelled_rows, taken
 from layerbook.data.split import PARTS, PartName, split_rows, ties_of
 from layerbook.data.table import Rows, Table
 from layerbook.design.data import Data, Split
-from layerbook.errors import LayerbookError, Question, counted, listed, quoted
+from layerbook.errors import LayerbookError, Question, listed, quoted
 from layerbook.program.encoding import Doubles
 
+MOSTLY_REPEATED = 0.5
 OWN_FILES: dict[PartName, str] = {"validation": "validation_source", "test": "test_source"}
 
 
@@ -73,6 +74,8 @@ class Dataset:
     parts: dict[PartName, Part]
     """Only those that have rows."""
     split_notes: list[str]
+    repeats: dict[PartName, int] = field(default_factory=dict)
+    """For each part from a file of its own: its rows that the main file has too."""
 
     def __repr__(self) -> str:
         return f"<Dataset: {self.sizes()} for {quoted(self.encoding.target_names)}>"
@@ -81,7 +84,18 @@ class Dataset:
         return {name: self.parts[name].size if name in self.parts else 0 for name in PARTS}
 
     def notes(self) -> list[str]:
-        return self.profile.notes() + self.split_notes
+        return self.profile.notes() + self.split_notes + list(filter(None, map(self.leak, PARTS)))
+
+    def leak(self, part: PartName) -> str:
+        """In words, or empty where there is none."""
+        if not (count := self.repeats.get(part)):
+            return ""
+        size, files = self.parts[part].size, self.profile.data.part_sources()
+        where = f"'{files[OWN_FILES[part]].file}'" if OWN_FILES[part] in files else "their columns"
+        found = f"{count:,} of the {size:,} {part} rows, in {where}, repeat rows of the main file"
+        if count > MOSTLY_REPEATED * size:
+            return f"{found}, so the {part} score says nothing about new rows."
+        return f"{found}, which may flatter the {part} score."
 
     def encoded(self, rows: int = 200) -> pd.DataFrame:
         """The first training rows, as the network sees them."""
@@ -136,14 +150,15 @@ def split_and_encode(
         elif len(rows := np.flatnonzero(assigned == index)):
             found[part] = Part(encoding, columns, rows, lines[rows], tied=ties.take(rows))
     parts = {name: replace(part, encoding=encoding) for name, part in found.items()}
-    notes += [note for name in own_files for note in _overlap(parts["train"], parts[name], name)]
+    inputs = [encoder.reader.name for encoder in encoding.inputs]
+    repeats = {name: repeated_rows(columns, parts[name].columns, inputs) for name in own_files}
     if encoding.classes:
         unseen = np.setdiff1d(np.arange(len(encoding.classes)), parts["train"].truth)
         if labels := [encoding.classes[label] for label in unseen]:
             notes.append(
                 f"No training row has the class {quoted(labels)}, so it cannot be learned."
             )
-    return Dataset(profile, encoding, parts, notes)
+    return Dataset(profile, encoding, parts, notes, repeats)
 
 
 def other_columns(
@@ -187,14 +202,3 @@ def with_labels_matched(
         )
     matched = replace(columns[name], values=relabelled(values, alike))
     return columns | {name: matched}, encoding.but(classes=(*encoding.classes, *new))
-
-
-def _overlap(train: Part, other: Part, name: PartName) -> list[str]:
-    seen, new = (record_hashes([x for _, x in part.frame().items()]) for part in (train, other))
-    repeats = int(np.isin(new, seen).sum())
-    if not repeats:
-        return []
-    return [
-        f"{counted(repeats, f'{name} row')} with the inputs of a training row: this may "
-        "flatter the score."
-    ]

@@ -32,7 +32,8 @@ def _spread(column: Typed) -> dict[str, object]:
     facts: dict[str, object] = {"distinct": column.distinct}
     if column.kind == "number":
         low, high, deviation = column.extent
-        return facts | {"values": f"{low:.7g} to {high:.7g}", "deviation": deviation}
+        span = f"{low:.7g} to {high:.7g}" * (column.distinct > 0)
+        return facts | {"values": span, "deviation": deviation}
     if column.kind == "date":
         low, high, _ = column.extent
         return facts | {"values": dates_in_words(low, high)}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ import pandas as pd
 from layerbook.data.checks.review import Review, review
 from layerbook.data.columns import Columns, column_names, passes, set_up
 from layerbook.data.kinds.column import Typed
+from layerbook.data.series.joining import joined
 from layerbook.data.table import Rows, Table
 from layerbook.design.data import Data, Reading, Role, Task
-from layerbook.errors import LayerbookError, counted, quoted, unknown
+from layerbook.errors import LayerbookError, counted, listed, quoted, unknown
 
 MOST_CLASSES = 1_000
+_JOINING = {"targets", "columns", "series"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,6 +87,10 @@ class Profile:
 def profile(data: Data, table: Table) -> Profile:
     names = column_names(table, data)
     _check_names(data, names)
+    if data.joins_files:
+        table = table.remembered(
+            data.model_dump_json(include=_JOINING), partial(joined, table, data)
+        )
     filled = set(table.filled_names())
     wanted = {
         *data.targets,
@@ -109,9 +116,11 @@ def profile(data: Data, table: Table) -> Profile:
     notes = []
     rows = np.flatnonzero(passes(columns, data.filters, len(table)))
     if not len(rows):
-        raise LayerbookError("No row passes the filters. Remove or loosen one.")
+        raise LayerbookError(f"No row passes where {listed(data.filters)}. Filter less strictly.")
     if len(rows) < len(table):
-        notes.append(f"The filters keep {len(rows):,} of {len(table):,} rows.")
+        notes.append(
+            f"The filters keep {len(rows):,} of {len(table):,} rows: {listed(data.filters)}."
+        )
     columns = taken(columns, rows)
     is_in_time = data.series and not data.has_a_sequence_a_row  # these keep their blank steps
     labelled = labelled_rows(

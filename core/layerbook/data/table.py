@@ -1,7 +1,7 @@
 """A table as it stands in its file, with an account of how it was found."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
@@ -40,6 +40,8 @@ class Table:
     unit: str = "row"
     files: pd.Series | None = None
     """Each row's file, in a table that is made of several."""
+    first_lines: dict[int, list[str]] = field(default_factory=dict, repr=False)
+    """The fields at the top of a text file or a sheet, by line, whatever became of them."""
     memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     """Work on the columns, kept so that an edit repeats none of it."""
 
@@ -55,6 +57,13 @@ class Table:
         return self.remembered(
             "filled", lambda: [name for name in self.names if not is_blank(self.cells[name]).all()]
         )
+
+    def only(self, kept: Mask) -> Table:
+        cells = pd.DataFrame(
+            {x: kept_cells(own, kept) for x, own in self.cells.items()}, copy=False
+        )
+        files = None if self.files is None else kept_cells(self.files, kept)
+        return replace(self, cells=cells, lines=self.lines[kept], files=files, memo={})
 
     def remembered[T](self, key: Hashable, work: Callable[[], T]) -> T:
         if key not in self.memo:
@@ -77,6 +86,13 @@ class Table:
 
 def holds_text(cells: pd.Series) -> bool:
     return isinstance(cells.dtype, pd.CategoricalDtype)
+
+
+def kept_cells(cells: pd.Series, kept: Mask) -> pd.Series:
+    if kept.all():
+        return cells
+    cells = cells[kept].reset_index(drop=True)
+    return cells.cat.remove_unused_categories() if holds_text(cells) else cells
 
 
 def distinct_texts(cells: pd.Series) -> pd.Series:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from operator import not_
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -162,6 +163,10 @@ class Data(Value):
     """More columns of the main file's rows."""
     more_sources: tuple[Source, ...] = ()
     """More recordings, with the main file's columns."""
+    # Not written while off, since stored searches and comparisons are known by a hash of the JSON.
+    joins_files: bool = Field(False, title="Join files that follow on in time", exclude_if=not_)
+    """Such a file continues the series of the one before it, and replaces the rows that both have.
+    Otherwise each file is a recording of its own."""
     series: Series | None = None
     """None for independent rows."""
 
@@ -179,6 +184,12 @@ class Data(Value):
     def with_sources(self, change: Callable[[Source], Source]) -> Self:
         single = {field: change(x) for field in _SOURCE_FIELDS if (x := getattr(self, field))}
         return self.but(**single, more_sources=[change(x) for x in self.more_sources])
+
+    def followed_by(self, *later: Source) -> Self:
+        """A series in one file goes on in these, unless it is split by whole recordings."""
+        is_one = not self.more_sources and self.split.method != "group"
+        joins = self.joins_files or bool(self.series and later and is_one)
+        return self.but(more_sources=(*self.more_sources, *later), joins_files=joins)
 
     def part_sources(self) -> dict[str, Source]:
         """The validation and test files, by the name of their field."""

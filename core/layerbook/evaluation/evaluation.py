@@ -107,8 +107,8 @@ class Evaluation:
 
         Of those about as rare it is the last, which is usually "yes" or 1.
         """
-        if threshold := self.model.decision.threshold:
-            return self.model.encoding.classes[threshold.place]
+        if self.model.threshold:
+            return self.model.threshold[0]
         shares = baselines.trivial_answer([self.dataset.parts["train"]])
         is_rare = (shares > 0) & (shares <= ABOUT_AS_RARE * shares[shares > 0].min())
         return self.model.encoding.classes[np.flatnonzero(is_rare)[-1]]

@@ -16,7 +16,7 @@ from layerbook.program import fixed
 from layerbook.program.encoding import Doubles
 
 GRID, MOST_ROWS, MOST_SPANNED_ROWS = 25, 1_000, 20_000
-SURFACE_GRID, UNIT_EVERY, MOST_UNITS = 48, 3, 8
+SURFACE_GRID, UNIT_EVERY = 48, 3
 
 
 def partial_dependence(
@@ -89,11 +89,11 @@ class Plane:
         return found.reshape(*self.features.shape[:2], -1)
 
     def responses(self, model: Model, layer: str) -> Floats:
-        """Units x up x across, for the layer's first units, on a coarser grid."""
+        """Units x up x across, on a coarser grid."""
         strides = [UNIT_EVERY if size == SURFACE_GRID else 1 for size in self.features.shape[:2]]
         grid = self.features[:: strides[0], :: strides[1]]
         cut = replace(model, program=model.program.until(hidden_layers(model)[layer]))
-        found = cut.outputs(grid.reshape(-1, grid.shape[-1]))[:, :MOST_UNITS]
+        found = cut.outputs(grid.reshape(-1, grid.shape[-1]))
         return found.T.reshape(-1, *grid.shape[:2])
 
 

@@ -34,13 +34,12 @@ def on_all_rows(experiment: Experiment, summary: Summary, earlier: Model) -> Exp
     split = Split(validation=0, test=0, seed=data.split.seed)
     if not data.series:
         split = split.but(method=data.split.method, column=data.split.column)
-    whole = data.but(
+    whole = data.followed_by(*others).but(
         split=split,
         inputs=[encoder.reader.name for encoder in earlier.encoding.inputs] or None,
         series=earlier.encoding.series,
         validation_source=None,
         test_source=None,
-        more_sources=(*data.more_sources, *others),
     )
     return experiment.but(data=whole, training=training)
 
@@ -55,7 +54,6 @@ def inheriting(result: Result, earlier: Model, verdict: str) -> Result:
         if earlier.encoding.takes_logarithms == model.encoding.takes_logarithms:
             decision = decision.but(spreads=(np.array(old.spreads) * ratios).tolist())
     model = replace(model, decision=decision, origin=model.origin.but(earlier_verdict=verdict))
-    if old.threshold:
-        label = earlier.encoding.classes[old.threshold.place]
-        model = model.with_threshold(label, old.threshold.probability)
+    if earlier.threshold:
+        model = model.with_threshold(*earlier.threshold)
     return replace(result, evaluation=evaluate(model, result.evaluation.dataset))

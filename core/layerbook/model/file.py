@@ -19,7 +19,7 @@ from layerbook.program.primitive import ShapeError, Weights
 from layerbook.program.program import INPUT, Program
 from layerbook.values import Value
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".layerbook"
 MOST_BYTES, MOST_DESCRIPTION_BYTES = 1024**3, 128 * 1024**2
 MOST_VALUES = 200_000_000

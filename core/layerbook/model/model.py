@@ -52,6 +52,12 @@ class Model:
     def title(self) -> str:
         return BASELINES[self.baseline] if self.baseline else "network"
 
+    @property
+    def threshold(self) -> tuple[str, float] | None:
+        """As `with_threshold` takes it."""
+        chosen = self.decision.threshold
+        return (self.encoding.classes[chosen.place], chosen.probability) if chosen else None
+
     def refitted_from(self, earlier: Model) -> Self:
         return replace(self, before_refit=Predictor(earlier.program, earlier.weights))
 

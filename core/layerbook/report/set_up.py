@@ -16,7 +16,7 @@ def set_up_in_words(encoding: Encoding, split: Split) -> Iterator[str]:
             "time": f"The rows are split in the order of '{split.column}', the latest held out.",
             "group": f"Rows with the same '{split.column}' stay on one side of the split.",
         }
-        yield methods.get(split.method, "")
+        yield methods.get(split.method, "") * bool(split.validation + split.test)
         return
     order = f"'{clock.time.name}'" if clock.time else "the file"
     pace = f", {spacing(series.sample_time, clock)}" if series.sample_time else ""

@@ -13,7 +13,7 @@ from layerbook.model.model import Model
 
 OVERFITS_BELOW = 0.8
 """The training error, as a share of the held-out one."""
-NARROW_BELOW = 0.82
+NARROW_BELOW, TELLING_REPEATS = 0.82, 0.05
 _RIVAL_WORDS = {
     "linear": "a linear model",
     "last value": "repeating the last value",
@@ -36,15 +36,36 @@ def verdict(evaluation: Evaluation) -> str:
 
 
 def cautions(evaluation: Evaluation) -> str:
-    said = [_defeat(evaluation), threshold_in_words(evaluation.model), overfitting(evaluation)]
-    return " ".join(filter(None, [*said, _narrow(evaluation)]))
+    leak = _leak(evaluation)
+    said = [_defeat(evaluation), threshold_in_words(evaluation.model)]
+    said += [leak or overfitting(evaluation), _too_sure(evaluation), _narrow(evaluation)]
+    return " ".join(filter(None, said))
+
+
+def _leak(evaluation: Evaluation) -> str:
+    dataset, part = evaluation.dataset, evaluation.headline_part
+    is_telling = dataset.repeats.get(part, 0) > TELLING_REPEATS * dataset.parts[part].size
+    return dataset.leak(part) * is_telling
+
+
+def _too_sure(evaluation: Evaluation) -> str:
+    part = evaluation.headline_part
+    own, trivial = evaluation.scores[part], evaluation.baseline[part]
+    if (own.get("accuracy") or 0) <= (trivial.get("accuracy") or 0):
+        return ""
+    if (loss := own["log_loss"]) is None or loss <= (trivial["log_loss"] or 0):
+        return ""
+    return (
+        "Do not trust its probabilities: it is so sure of its mistakes that its log loss "
+        f"({figure(loss, 3)}) is worse than the trivial guess's ({figure(trivial['log_loss'], 3)})."
+    )
 
 
 def threshold_in_words(model: Model) -> str:
-    if (threshold := model.decision.threshold) is None:
+    if model.threshold is None:
         return ""
-    label = model.encoding.classes[threshold.place]
-    return f"By your threshold, it predicts '{label}' from {threshold.probability:.1%} on."
+    label, probability = model.threshold
+    return f"By your threshold, it predicts '{label}' from {probability:.1%} on."
 
 
 def _narrow(evaluation: Evaluation) -> str:
@@ -91,7 +112,13 @@ def overfitting(evaluation: Evaluation) -> str:
         shown = f"{evaluation.scores['train']['accuracy']:.1%} right"
     is_flawless = evaluation.scores[part].get("accuracy") == 1
     if is_flawless or learned >= OVERFITS_BELOW * held.value:
-        return f"It is hardly better on its training rows ({shown}), so it shows no overfitting."
+        how = "no" if is_flawless or learned >= held.value else "hardly"
+        return f"It is {how} better on its training rows ({shown}), so it shows no overfitting."
+    if (learned := learned * _hardness(evaluation)) >= OVERFITS_BELOW * held.value:
+        return (
+            f"It does better on its training rows ({shown}), but so does repeating the last value: "
+            f"the {PART_WORDS[part]} steps are harder, and it shows no overfitting."
+        )
     if learned >= held.low:
         return (
             f"It does better on its training rows ({shown}), but the {PART_WORDS[part]} rows are "
@@ -102,6 +129,15 @@ def overfitting(evaluation: Evaluation) -> str:
         f"{PART_WORDS[part]} score already allows for that. More rows or a simpler model may "
         "improve it."
     )
+
+
+def _hardness(evaluation: Evaluation) -> float:
+    """How much larger the held-out error is for a forecast that learns nothing."""
+    easy, hard = (
+        evaluation.rival_scores(part).get("last value", {}).get("rmse")
+        for part in ("train", evaluation.headline_part)
+    )
+    return max(hard / easy, 1) if easy and hard else 1
 
 
 def gains_in_words(evaluation: Evaluation, part: PartName, label: str, share: float = 0.2) -> str:

@@ -32,7 +32,7 @@ from layerbook.workspace.run import Run, RunRecord, RunWriter
 from layerbook.workspace.stored import Record
 from layerbook.workspace.tables import source_of, table_at
 
-UNDO_STEPS = 50
+UNDO_STEPS, LONGEST_NAME = 50, 80
 
 _File = tuple[Path | str, Reading]
 
@@ -110,7 +110,7 @@ class Project:
             assert record.draft
             if record.revision != revision:
                 raise LayerbookError(
-                    "This project was changed in another tab, so your edit was not applied. "
+                    "This project was edited in another tab. "
                     "The page now shows the latest settings; make the edit again."
                 )
             yield record.draft.model_dump_json(), self.history()
@@ -121,6 +121,18 @@ class Project:
         with suppress(LayerbookError):  # a full disk must not make a saved edit look refused
             history.write(self.folder / "history.json", durable=False)
         return record.revision + 1
+
+    def begin(self, draft: Experiment) -> None:
+        """The first draft of a project that has held only a model file."""
+        with FileLock(self.folder / "lock"):
+            if self.record().draft is None:
+                self._save(draft, History())
+
+    def rename(self, name: str) -> None:
+        if not 0 < len(name := " ".join(name.split())) <= LONGEST_NAME:
+            raise LayerbookError(f"A project's name needs 1 to {LONGEST_NAME} characters.")
+        with FileLock(self.folder / "lock"):
+            self.record().but(name=name).write(self.record_file)
 
     def before_refit(self, run: Run) -> RunRecord:
         """The record of the run that this one refits, if that is still there, or else its own."""

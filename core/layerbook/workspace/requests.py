@@ -1,7 +1,7 @@
 """What a worker can be asked to do, and how it does that."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from layerbook import api
@@ -37,6 +37,7 @@ class Request:
     folds: int | None = None
     cluster: str | None = None
     refits: int | None = None
+    threshold: tuple[str, float] | None = None
 
     def carried_out(self, report: Report) -> Any:
         from layerbook.jobs.choice import job_for  # only the worker pays for importing JAX
@@ -60,6 +61,9 @@ class Request:
         )
 
     def _inheriting(self, result: Result) -> Result:
+        if self.threshold and self.threshold[0] in result.model.encoding.classes:
+            model = result.model.with_threshold(*self.threshold)
+            result = replace(result, evaluation=replace(result.evaluation, model=model))
         if self.refits is None:
             return result
         earlier = self.project.evaluation(self.project.run(self.refits))
@@ -70,7 +74,8 @@ class Request:
         datasets = entrants.with_folds(self.project.dataset(self.experiment.data), self.folds)
         records = [x.record for x in self.project.listing()]
         held = {x.entrant for x in records if x.summary}
-        held |= {x.work for x in records if x.summary and x.summary.refitted}  # so not stopped
+        whole = [x.asked for x in records if x.summary and x.summary.refitted]  # so not stopped
+        held |= {entrants.work_key(asked) for asked in whole if asked}
         offered = entrants.entrants(self.experiment, datasets, self.budget)
         keys = {x.name: entrants.work_key(x.experiment, len(datasets)) for x in offered}
         wanted = [entrant for entrant in offered if keys[entrant.name] not in held]

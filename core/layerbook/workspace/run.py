@@ -31,8 +31,10 @@ class RunRecord(Record):
     """The run that this one trains again on all rows."""
     entrant: str | None = None
     """Its key, if a comparison made it."""
-    work: str | None = None
-    """Its key, if the user started it afresh."""
+    asked: Experiment | None = None
+    """As the user started it afresh, with nothing yet resolved."""
+    threshold: tuple[str, float] | None = None
+    """The class and the probability that it takes over from the model before it."""
     summary: Summary | None = None
     standings: tuple[Standing, ...] = ()
     """On the validation rows, and then cross-validated."""

@@ -7,7 +7,6 @@ from itertools import zip_longest
 from threading import Lock, Thread, Timer
 from typing import Any, Literal
 
-from layerbook.comparison.entrants import work_key
 from layerbook.design.experiment import Experiment
 from layerbook.errors import LayerbookError
 from layerbook.files import disk_errors_explained
@@ -77,13 +76,18 @@ class Scheduler:
         experiment: Experiment,
         continuing: Run | None = None,
         refitting: Run | None = None,
+        threshold: tuple[str, float] | None = None,
     ) -> Run:
         """Asked again for a run that is under way, as by a double click, it returns that run."""
         checkpoint = continuing.checkpoint() if continuing else None
         refits = refitting.number if refitting else None
-        if continuing and not continuing.record().summary:
-            refits = continuing.record().refits
-        request = Request(project, experiment, checkpoint=checkpoint, refits=refits)
+        if continuing:
+            earlier = continuing.record()
+            refits = earlier.refits
+            threshold = continuing.model().threshold if earlier.summary else earlier.threshold
+        request = Request(
+            project, experiment, "train", checkpoint, refits=refits, threshold=threshold
+        )
         with self._lock:
             for job in [*self._queues.get(project, ()), *(seat.job for seat in self._seats)]:
                 if (
@@ -92,13 +96,13 @@ class Scheduler:
                     and (job.request.project, job.request.experiment) == (project, experiment)
                 ):
                     return job.writer.activity
-            facts: dict[str, object] = {"refits": request.refits}
+            facts: dict[str, object] = {"refits": refits, "threshold": threshold}
             if continuing:
                 facts |= {"continues": continuing.number, "title": continuing.record().title}
             elif refitting:
                 facts |= {"title": f"{refitting.name()}, on all rows"}
             else:
-                facts |= {"work": work_key(experiment)}
+                facts |= {"asked": experiment}
             writer = project.start_run(experiment, **facts)
             self._queue(_Job(request, writer))
         return writer.activity

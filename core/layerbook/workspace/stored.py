@@ -13,7 +13,7 @@ from layerbook.errors import LayerbookError
 from layerbook.files import read_file, write_atomically
 from layerbook.values import Value
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Damaged(LayerbookError):
@@ -41,7 +41,10 @@ class Record(Value):
             return cls()
 
     def write(self, path: Path, *, durable: bool = True) -> None:
-        write_atomically(path, self.model_dump_json(indent=1).encode(), durable=durable)
+        renewed = self.model_copy(
+            update={"format": FORMAT}
+        )  # it may have been read in an older one
+        write_atomically(path, renewed.model_dump_json(indent=1).encode(), durable=durable)
 
 
 @lru_cache(maxsize=64)

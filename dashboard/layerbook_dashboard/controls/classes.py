@@ -72,8 +72,8 @@ def threshold(cell: Cell, run: Run, evaluation: lb.Evaluation, label: str) -> No
     if "validation" not in evaluation.answers:
         st.caption("A threshold is chosen on validation rows, and this run has none.")
         return
-    saved = model.decision.threshold
-    own = saved.probability if saved and model.encoding.classes[saved.place] == label else None
+    saved = model.threshold
+    own = saved[1] if saved and saved[0] == label else None
 
     def save(probability: float | None) -> None:
         with session.refusals_shown():

@@ -7,12 +7,13 @@ import streamlit as st
 import layerbook as lb
 from layerbook.errors import LayerbookError
 from layerbook_dashboard import session
+from layerbook_dashboard.controls import forms
 from layerbook_dashboard.controls.reading import reading_form
 from layerbook_dashboard.text import literal
 
 _UPLOADS = {
-    "responses_source": "The responses, or other columns of the same rows",
-    "more_sources": "More recordings with the same columns",
+    "responses_source": "More columns of the same rows, such as the target",
+    "more_sources": "More rows, or recordings, with the same columns",
     "validation_source": "A separate validation file",
     "test_source": "A separate test file",
 }
@@ -24,6 +25,8 @@ def file_panel(title: str, data: lb.Data, *fields: str) -> None:
         for place, field in zip(panel.columns(len(fields)), fields, strict=True):
             with place:
                 _file_controls(data, field)
+                if field == "more_sources" and data.more_sources and data.series:
+                    forms.field(data, "joins_files", session.setter("data"), "data")
 
 
 def answer_about(data: lb.Data, setting: str, value: Any, file: str) -> None:

@@ -8,14 +8,15 @@ from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, session
 from layerbook_dashboard.cells import height_for, show_table
 from layerbook_dashboard.controls.forms import bound
-from layerbook_dashboard.controls.runs import pick_run, score_in_words
+from layerbook_dashboard.controls.runs import differ_in_files, files_of, pick_run, score_in_words
 
 ROWS_IN_VIEW = 7
 
 
 def all_runs(listing: list[Listed], *, editing: bool) -> None:
+    rows = pd.DataFrame([_row(listed) for listed in reversed(listing)])
     show_table(
-        pd.DataFrame([_row(listed) for listed in reversed(listing)]),
+        rows if differ_in_files(listing) else rows.drop(columns="data"),
         hide_index=True,
         height=height_for(len(listing), ROWS_IN_VIEW),
         column_config={"started": st.column_config.DatetimeColumn(format="D MMM, HH:mm")},
@@ -51,6 +52,7 @@ def _row(listed: Listed) -> dict[str, object]:
         "run": run.number,
         "name": listed.name,
         "target": ", ".join(record.experiment.data.targets),
+        "data": files_of(record),
         "result": score_in_words(record.summary) if record.summary else run.status(),
         "started": record.created.astimezone().replace(tzinfo=None),
         "note": listed.label.note,

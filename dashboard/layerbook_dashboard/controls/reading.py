@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 import layerbook as lb
 from layerbook.errors import LayerbookError, Question
 from layerbook.report.terms import words
-from layerbook_dashboard.cells import Asked
+from layerbook_dashboard.cells import Asked, height_for, show_table
 from layerbook_dashboard.controls.forms import bound, field
 from layerbook_dashboard.text import literal
 
@@ -63,6 +64,14 @@ def reading_form(
             lambda new: set_field("missing", new or None),
         ),
     )
+    if table and table.first_lines:
+        lines = pd.DataFrame.from_dict(table.first_lines, orient="index").rename_axis(table.unit)
+        st.caption(f"The top of the file as it stands, with the number of each {table.unit}:")
+        show_table(
+            lines.rename(columns=lambda place: str(int(place) + 1)),
+            height=height_for(len(lines), 7),
+            alt="The top of the file",
+        )
 
 
 def ask(question: Question, answer: Callable[[str, Any, str], None], key: str) -> None:

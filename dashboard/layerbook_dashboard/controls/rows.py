@@ -1,5 +1,6 @@
 """Which rows are used, and how they are split."""
 
+from functools import partial
 from typing import get_args
 
 import streamlit as st
@@ -34,7 +35,8 @@ def filter_controls(profile: lb.Profile) -> None:
 
     def add() -> None:
         value = "" if comparison == "has a value" else st.session_state[key] or ""
-        set_data("filters", (*filters, lb.Filter(column=name, test=comparison, value=value)))
+        if (new := lb.Filter(column=name, test=comparison, value=value)) not in filters:
+            set_data("filters", (*filters, new))
 
     # A form sends what is typed along with the click, however quick that is.
     with (
@@ -69,14 +71,19 @@ def split_controls(profile: lb.Profile) -> None:
                 field(split, part, set_split, "split")
     others = [name for name in profile.columns if name not in data.targets]
 
-    def set_method(method: str) -> None:
-        dates = [name for name in others if profile.columns[name].kind == "date"]
-        column = split.column or profile.review.split.column or next(iter(dates + others), None)
-        needs_column = method in ("group", "time") and not is_in_time
-        ranges = dict.fromkeys(["train_rows", "validation_rows", "test_rows"])
-        changes = {"method": method, "column": column if needs_column else None}
-        session.setter("data")("split", ranges | changes)
+    def set_method(method: str, column: str | None = None) -> None:
+        """One that needs a column waits for it, unless the data suggests one."""
+        needs_column, found = method in ("group", "time") and not is_in_time, profile.review.split
+        dates = (x for x in others if method == "time" and profile.columns[x].kind == "date")
+        column = column or (found.column if found.method == method else next(dates, None))
+        st.session_state["wanted split"] = method if needs_column and not column else None
+        if not st.session_state["wanted split"]:
+            ranges = dict.fromkeys(["train_rows", "validation_rows", "test_rows"])
+            changes = {"method": method, "column": column if needs_column else None}
+            session.setter("data")("split", ranges | changes)
 
+    wanted = None if is_in_time else st.session_state.get("wanted split")
+    method = wanted or split.method
     is_by_step = is_in_time and data.series and data.series.task != "sequence"
     methods = (
         ["auto", "time", "group", "rows"] if is_by_step else ["auto", "stratified", "group", "time"]
@@ -86,7 +93,7 @@ def split_controls(profile: lb.Profile) -> None:
         list(dict.fromkeys([*methods, split.method])),
         format_func=lambda x: "last whole recordings" if is_in_time and x == "group" else words(x),
         help=lb.Split.model_fields["method"].description,
-        **bound("split method", split.method, set_method),
+        **bound("split method", method, set_method),
     )
     if split.method == "rows":
         hints = {"train_rows": "all the others", "validation_rows": "by share", "test_rows": "none"}
@@ -94,13 +101,18 @@ def split_controls(profile: lb.Profile) -> None:
     if not is_by_step:
         with places[3]:
             field(split, "seed", set_split, "split")
-    if split.method in ("group", "time") and not is_in_time:
-        label = f"{words(split.method).capitalize()} column"
+    if method in ("group", "time") and not is_in_time:
         places[4].selectbox(
-            label,
+            f"{words(method).capitalize()} column",
             list(profile.columns),
-            **bound("split by", split.column, lambda new: set_split("column", new)),
+            None if wanted else 0,
+            placeholder="choose one",
+            **bound(
+                f"split by {wanted}", None if wanted else split.column, partial(set_method, method)
+            ),
         )
+    if wanted:
+        st.info(f"Choose the {wanted} column. Until then, the split stays as it was.")
 
 
 def twin_controls(profile: lb.Profile) -> None:

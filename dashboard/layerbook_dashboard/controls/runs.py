@@ -16,7 +16,7 @@ from layerbook.workspace.activity import Errand, Status
 from layerbook.workspace.listing import Listed
 from layerbook.workspace.memory import remembered
 from layerbook.workspace.project import Project
-from layerbook.workspace.run import Run
+from layerbook.workspace.run import Run, RunRecord
 from layerbook_dashboard import live, navigation, services, session
 from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import literal
@@ -101,6 +101,16 @@ def _label(listed: Listed) -> str:
     record, number = listed.record, listed.run.number
     label = f"Run {number}: {listed.name}, for {', '.join(record.experiment.data.targets)}"
     return f"{label}, {score_in_words(record.summary)}" if record.summary else label
+
+
+def differ_in_files(listing: list[Listed]) -> bool:
+    return (
+        len({tuple(x.sha256 for x in own.record.experiment.data.sources()) for own in listing}) > 1
+    )
+
+
+def files_of(record: RunRecord) -> str:
+    return quoted(source.file for source in record.experiment.data.sources())
 
 
 def score_in_words(summary: Summary) -> str:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 import layerbook as lb
-from layerbook.comparison.tuning import USUAL_BUDGET, starting_point
+from layerbook.comparison.tuning import USUAL_BUDGET, Knobs, starting_point
 from layerbook.errors import LayerbookError, counted
 from layerbook.report.verdict import figure
 from layerbook_dashboard import navigation, session
@@ -65,17 +65,26 @@ def _outcome(found: lb.Search, *, editing: bool) -> None:
     if (best := found.best_trial()) is None:
         st.info("No trial has finished. Search more, or raise the search time.")
         return
-    first = found.starting_loss()
+    first, is_gain = found.starting_loss(), best.knobs != Knobs.of(found.start)
     against = "" if first is None else f", against {figure(first)} for the starting settings"
+    tried = counted(len(found.trials), "trial")
+    finished = sum(trial.state == "done" for trial in found.trials)
     st.markdown(
-        f"The best of {counted(len(found.trials), 'trial')} has a validation loss of "
-        f"**{figure(best.loss)}**{against}. "
+        f"The best of {tried} has a validation loss of **{figure(best.loss)}**{against}. "
         "The best of many is partly luck, so trust its test score."
+        if is_gain
+        else f"Nothing has beaten the starting settings, whose validation loss is "
+        f"**{figure(best.loss)}**. Of {tried}, {finished:,} finished."
     )
     show_chart(lb.figures.trials(found), "trials")
-    table = found.table().sort_values(["state", "validation loss"])
+    # A search that was interrupted had no time to mark its last trials.
+    table = found.table().replace({"state": {"running": "stopped"}})
+    table = table.sort_values(["state", "validation loss"])
+    titles = {"width": "width, times the present", "depth": "layers added"}
+    table = table.rename(columns=titles)
     show_table(table, height=height_for(len(table), 5), alt="The trials")
-    if editing and st.button("Take the best settings and train", icon=":material/play_arrow:"):
+    label = "Take the best settings and train"
+    if editing and is_gain and st.button(label, icon=":material/play_arrow:"):
         session.edit(lambda _: found.best)
         session.start_training()
         st.switch_page(navigation.script("Train"))

@@ -123,7 +123,7 @@ def series_controls(profile: lb.Profile, encoding: Encoding | None) -> None:
     }
     if found and found.sample_time and clock and clock.unit in ("seconds", "months"):
         placeholders["sample_time"] = f"found: {duration(found.sample_time, clock)}"
-    recording = "none: each file is one" if profile.data.more_sources else "none"
+    recording = "none: each file is one" if profile.table.files is not None else "none"
     placeholders |= {"time": "none: in the file's order", "recording": recording}
     placeholders = {"warmup": "none", "sample_time": "unknown"} | placeholders
     form(

@@ -11,7 +11,7 @@ from layerbook.errors import LayerbookError, listed
 from layerbook.jobs.candidates import USUAL_BUDGET
 from layerbook.jobs.recipe import with_recipe
 from layerbook.jobs.result import Summary
-from layerbook.report.terms import words
+from layerbook.report.terms import scores_explained, words
 from layerbook.workspace.run import RunRecord
 from layerbook_dashboard import session
 from layerbook_dashboard.cells import show_table
@@ -112,7 +112,8 @@ def trials(summary: Summary) -> None:
     st.caption(
         "Each gets a short training, and the better ones longer ones. Lower is better. This loss "
         "is of the whole held-out series, and for a short one also of stretches held out of the "
-        "training rows. The curves' loss is of sampled windows, so it differs."
+        "training rows. The curves' loss is of sampled windows, so it differs. "
+        + scores_explained(["ARX"])
     )
     formats = {
         "validation_loss": st.column_config.NumberColumn("validation loss", format="%.4g"),

@@ -6,44 +6,56 @@ import layerbook as lb
 from layerbook.design.experiment import AUTO
 from layerbook.errors import LayerbookError
 from layerbook.jobs.all_rows import on_all_rows
+from layerbook.jobs.newer_data import check_columns, on_newer_data
 from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Cell
 from layerbook_dashboard.text import literal
 
 
-def controls(cell: Cell, run: Run) -> None:
+def controls(cell: Cell, model: lb.Model, run: Run | None) -> None:
     left, right = st.columns(2, gap="large")
     with left:
-        newer_data(run)
-    with right:
-        _all_rows(cell, run)
+        _newer_data(model, run)
+    if run:
+        with right:
+            _all_rows(cell, run)
 
 
-def newer_data(run: Run) -> None:
-    """The earlier runs keep their own copy of the data."""
-    project, record = session.project(), run.record()
+def _newer_data(model: lb.Model, run: Run | None) -> None:
     upload = st.file_uploader("Retrain on newer data, with the same columns", key="newer data")
-    about = "Off: the new file has all the rows."
+    experiment = _as_asked(model, run)
     # Beside one another, files of sequences would be taken for recordings.
-    can_join = not record.experiment.data.has_a_sequence_a_row
-    joins = can_join and st.toggle("Keep the earlier rows too", help=about)
+    can_keep = bool(run) and not experiment.data.has_a_sequence_a_row
+    about = "Off: the new file has all the rows."
+    keeps = can_keep and st.toggle("Keep the earlier rows too", help=about)
     if not st.button("Retrain", icon=":material/refresh:", disabled=not upload) or not upload:
         return
-    earlier = project.before_refit(run)
-    experiment, data = earlier.experiment, earlier.experiment.data
-    if earlier.title == AUTO:  # which is sized, or chosen, anew
-        experiment = experiment.but(network=None, training=lb.Training())
-    reading = data.source.reading.for_another_file()
+    project, reading = session.project(), experiment.data.source.reading.for_another_file()
     source = project.add_file(upload.name, upload.getvalue()).but(reading=reading)
-    files: dict[str, object] = {"source": source, "more_sources": (), "responses_source": None}
-    newer = data.but(more_sources=(*data.more_sources, source)) if joins else data.but(**files)
-    with st.spinner("Reading"):
-        project.dataset(newer)  # a file that does not fit is refused before anything changes
-    experiment = experiment.but(data=newer)
-    session.edit(lambda _: experiment.but(baseline=None))
-    session.start_training(experiment)
+    with st.spinner("Reading"):  # a file that does not fit is refused before anything changes
+        check_columns(model, project.table(source))
+        experiment = on_newer_data(experiment, source, keep_earlier=keeps)
+        project.dataset(experiment.data)
+    if run:
+        session.edit(lambda _: experiment.but(baseline=None))
+    else:
+        project.begin(experiment.but(baseline=None))
+    session.choose_run(services.scheduler().train(project, experiment, threshold=model.threshold))
     st.switch_page(navigation.script("Train"))
+
+
+def _as_asked(model: lb.Model, run: Run | None) -> lb.Experiment:
+    """What was left to `auto` is sized, or chosen, anew."""
+    if run is None:
+        assert model.origin
+        own = model.origin.experiment
+        data = own.data.but(validation_source=None, test_source=None)  # which are not at hand
+        return own.but(data=data, training={"device": "auto"})
+    record = session.project().before_refit(run)
+    if record.asked or record.title != AUTO:
+        return record.asked or record.experiment
+    return record.experiment.but(network=None, training=lb.Training())
 
 
 def _all_rows(cell: Cell, run: Run) -> None:
@@ -52,7 +64,7 @@ def _all_rows(cell: Cell, run: Run) -> None:
     try:
         whole = on_all_rows(record.experiment, record.summary, run.model())
     except LayerbookError as error:
-        st.caption(literal(error))
+        st.caption(literal(f"It cannot be refitted on all rows. {error}"))
         return
     st.markdown(
         "Once you trust the score, the model can learn from the held-out rows too. Nothing is then "

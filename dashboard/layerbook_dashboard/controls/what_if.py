@@ -41,8 +41,10 @@ def _form(model: lb.Model, dataset: lb.Dataset | None) -> None:
             )
             start = _start(model, dataset, line or None)
             is_long = len(model.encoding.inputs) > FIELDS_IN_VIEW
-            with st.container(height=FORM_HEIGHT if is_long else "content", border=False):
+            with st.container(height=FORM_HEIGHT if is_long else "content", border=is_long):
                 row = st.session_state["what if"] = typed_row(model, start, str(line))
+            if is_long:
+                st.caption(f"Scroll within the box for all {len(model.encoding.inputs):,} inputs.")
         with right:
             _answer(model, *remembered(_answered, model, row))
 
@@ -57,8 +59,7 @@ def _start(model: lb.Model, dataset: lb.Dataset | None, line: Any) -> dict[str, 
 
 
 def _answered(model: lb.Model, typed: dict[str, Any]) -> tuple[dict[Any, Any], Contributions]:
-    row, threshold = lb.read(typed), model.decision.threshold
-    output = model.encoding.classes[threshold.place] if threshold else None
+    row, output = lb.read(typed), model.threshold and model.threshold[0]
     answer = model.predict(row, intervals=True).to_dict("records")[0]
     return answer, lb.contributions(model, row, output)
 

@@ -31,14 +31,17 @@ if board and len(board.entries) > 1:
     with book.cell("Side by side", needed=False) as cell:
         boards.side_by_side(cell, board)
 
-with book.cell("Search for better settings", needed=False) as cell:
-    search.controls(cell, experiment, dataset)
+if book.editing or project.errand("search").status():
+    with book.cell("Search for better settings", needed=False) as cell:
+        search.controls(cell, experiment, dataset)
 
 damaged_runs(project)
 if listing := project.listing():
     with book.cell("All runs", needed=False):
         history.all_runs(listing, editing=book.editing)
 
-if board and st.button(f"Next: use {literal(board.best.name)}", type="primary"):
+if board and st.button(
+    f"Next: use {literal(board.best.name)}", type="primary", shortcut=navigation.ONWARD
+):
     session.choose_run(project.run(board.best.run or 0))
     st.switch_page(navigation.script("Use"))

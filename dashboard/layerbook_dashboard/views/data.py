@@ -74,7 +74,7 @@ with book.cell("File") as cell:
     with questions_asked(answer, reading_options):
         table = main_table(cell)
         profile = cell.run("profile", lb.inspect, cell.define("data", data), table)
-    size = f"{counted(len(table), 'row')} and {counted(len(profile.columns), 'column')}"
+    size = f"{counted(len(profile.table), 'row')} and {counted(len(profile.columns), 'column')}"
     beside = [x.file for x in (data.responses_source, *data.more_sources) if x]
     also = literal(f", with {quoted(beside, 3)},") if beside else ""
     st.markdown(f"**{literal(table.name)}**{also} has {size}.")
@@ -137,9 +137,12 @@ with book.cell("Data check") as cell:
     cell.code.append("profile.review.findings")
     for index, finding in enumerate(profile.review.findings):
         show_finding(index, finding)
+    leaks = list(filter(None, map(dataset.leak, dataset.parts))) if dataset else []
+    for leak in leaks:
+        st.markdown(f":orange[:material/warning:] {literal(leak)}")
     if not data.targets:
         st.caption("Leaks, duplicates and rare classes are checked once there is a target.")
-    elif not profile.review.findings:
+    elif not (profile.review.findings or leaks):
         st.markdown(
             ":green[:material/check_circle:] No ids, leaks, duplicates, rare classes or large "
             "gaps were found."
@@ -166,7 +169,7 @@ with book.cell("Columns") as cell:
 with book.cell("Split") as cell:
     if book.editing:
         rows.split_controls(profile)
-        kept = f"{len(profile.kept):,} of {len(table):,} rows are kept"
+        kept = f"{len(profile.kept):,} of {len(profile.table):,} rows are kept"
         in_use = f"{kept}, where {listed(data.filters)}." * bool(data.filters)
         panel("Filter the rows", rows.filter_controls, in_use)
         files.file_panel("Separate validation or test file", data, *OWN_FILES.values())

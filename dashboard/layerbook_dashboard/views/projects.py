@@ -1,5 +1,7 @@
 """The first screen: upload, examples and recent projects."""
 
+from functools import partial
+
 import streamlit as st
 
 import layerbook as lb
@@ -10,6 +12,7 @@ from layerbook.workspace.project import Project
 from layerbook.workspace.workspace import Workspace
 from layerbook_dashboard import session
 from layerbook_dashboard.cells import errors_shown
+from layerbook_dashboard.controls.forms import bound
 from layerbook_dashboard.text import literal
 from layerbook_dashboard.welcome import welcome
 
@@ -23,6 +26,11 @@ def start_from(name: str, content: bytes) -> None:
         if name.endswith(SUFFIX):
             session.open_project(workspace.create_from_model(name, content), "Use")
         session.open_project(workspace.create_from_file(name, content), "Data")
+
+
+def rename(project: Project, name: str) -> None:
+    with session.refusals_shown():
+        project.rename(name)
 
 
 def delete(project: Project) -> None:
@@ -49,6 +57,9 @@ def project_row(project: Project) -> None:
                     session.open_project(project, "Use", first="Score a new file")
                 if st.button("Retrain on newer data", f"retrain {project.id}", type="tertiary"):
                     session.open_project(project, "Use", first="Keep it up to date")
+            with st.popover("Rename", key=f"rename {project.id}"):
+                name = bound(f"name {project.id}", record.name, partial(rename, project))
+                st.text_input("Name", **name)
             if st.button("Open", f"open {project.id}"):
                 session.open_project(project, "Data" if record.draft else "Use")
         with st.popover("Delete", key=f"ask {project.id}"):

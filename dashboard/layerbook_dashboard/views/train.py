@@ -3,7 +3,6 @@
 import streamlit as st
 
 import layerbook as lb
-from layerbook.errors import quoted
 from layerbook.report.terms import score_name
 from layerbook.report.verdict import ENSEMBLE_CURVES
 from layerbook.workspace.run import Run
@@ -35,6 +34,8 @@ def continuing(run: Run) -> None:
     summary, planned = record.summary, record.experiment
     if not run.can_go_on() or planned.baseline or (summary and summary.ending == "diverged"):
         return
+    if record.refits and summary and summary.ending != "stopped":
+        return  # no rows are left to tell whether more epochs help
     label = "Continue"
     if summary and summary.ending != "stopped":
         usual, label = min(max(summary.epochs, 1), 10_000), "Train more epochs"
@@ -100,8 +101,8 @@ with book.cell("Training") as cell:
         runs.say_if_outdated(run)
         if summary := record.summary:
             took = f"It took {summary.seconds.train:.3g} s on the {summary.device}."
-            if len({x.record.experiment.data.source for x in project.listing()}) > 1:
-                took += f" The data is {quoted(x.file for x in record.experiment.data.sources())}."
+            if runs.differ_in_files(project.listing()):
+                took += f" The data is {runs.files_of(record)}."
             show = st.error if summary.ending == "diverged" else st.markdown
             said = literal(f"{summary.ending_in_words()} {took}")
             show(f"**Run {run.number}: {literal(run.name())}.** {said}")

@@ -16,7 +16,10 @@ from layerbook_dashboard.text import literal
 
 book = Notebook("Use", "What does it say about new rows?")
 project = session.project()
-run = finished_run() if book.record.draft else None
+is_opened = project.opened_model_file.exists()
+if is_opened and any(listed.record.summary for listed in project.listing()):
+    is_opened = st.toggle("Use the model file that this project began with")
+run = None if is_opened else finished_run()
 if run:
     say_if_outdated(run)
 model = run.model() if run else stored_model(project.opened_model_file)
@@ -29,7 +32,7 @@ def past_the_end(cell: Cell) -> None:
     assert run
     data = run.record().experiment.data
     # A test file comes later than the training file.
-    latest = project.table(data.test_source) if data.test_source else project.main_table(data)
+    latest = project.table(data.test_source) if data.test_source else project.profile(data).table
     book.know(table=latest)
     by_position = bool(data.test_source and data.test_source.by_position)
     try:
@@ -47,8 +50,8 @@ elif not model.encoding.series:
 cells["Score a new file"] = partial(scoring.score_upload, model=model)
 cells["Report and notebook"] = partial(takeaway.documents, model=model, run=run)
 cells["Take the model away"] = partial(takeaway.exports, model=model, run=run)
-if run and book.editing:
-    cells["Keep it up to date"] = partial(updating.controls, run=run)
+if model.origin and book.editing:
+    cells["Keep it up to date"] = partial(updating.controls, model=model, run=run)
 
 for title in sorted(cells, key=lambda title: title != st.session_state.get("first")):
     with book.cell(title, needed=False) as cell:

@@ -65,7 +65,7 @@ def _summands(target: Typed, inputs: Columns) -> tuple[str, ...]:
     if y is None and target.distinct == 2:
         y = target.values.cat.codes.to_numpy().astype(np.float64)
     numeric = {name: x for name, column in inputs.items() if (x := column.numbers()) is not None}
-    if y is None or len(numeric) < 2:
+    if y is None or np.isnan(y).any() or len(numeric) < 2:
         return ()
     matrix = np.column_stack(list(numeric.values()))
     terms = _strongest_terms(matrix, y)

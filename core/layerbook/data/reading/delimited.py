@@ -11,12 +11,14 @@ from layerbook.data.reading import limits
 from layerbook.data.reading.body import Body
 from layerbook.data.reading.dialect import ONE_COLUMN, SPACES, Dialect, find_dialect
 from layerbook.data.reading.fields import Fields
-from layerbook.data.reading.layout import Head, Layout
+from layerbook.data.reading.layout import HEADER_WITHIN, Head, Layout
 from layerbook.data.reading.strays import stray_rows
 from layerbook.data.reading.survey import HEAD_RECORDS, Survey, survey
-from layerbook.data.table import Rows, Skipped, Table, holds_text, is_blank, readable_names
+from layerbook.data.table import Rows, Skipped, Table, is_blank, kept_cells, readable_names
 from layerbook.design.data import Reading
 from layerbook.errors import LayerbookError
+
+SHOWN_FIELDS = 20
 
 
 def read_delimited(
@@ -62,7 +64,7 @@ def read_delimited(
     header += [""] * (width - len(header))
     cells = {}
     for column_name, given in zip(readable_names(header), header, strict=True):
-        column = _kept(columns.pop(0), kept)
+        column = kept_cells(columns.pop(0), kept)
         if given or not is_blank(column).all():
             cells[column_name] = column
     lines_used = records.lines[layout.first : stop][kept]
@@ -77,6 +79,8 @@ def read_delimited(
     table = Table(
         name, pd.DataFrame(cells, copy=False), lines_used, reading, found, skipped, unit="line"
     )
+    shown = enumerate(records.head[:HEADER_WITHIN])
+    table.first_lines = {int(records.lines[n]): x[:SHOWN_FIELDS] for n, x in shown}
     spans = np.diff(records.lines)[layout.first : stop][kept]
     table.notes += _odd_rows(table, widths[kept], usual, spans)
     return table
@@ -125,13 +129,6 @@ def _names(record: list[str], dialect: Dialect) -> list[str]:
 def _has_row_names(columns: list[pd.Series], width: int) -> bool:
     """R leaves the name of its first column out of the header."""
     return not is_blank(columns[width - 1]).all() and columns[0].nunique() >= 0.9 * len(columns[0])
-
-
-def _kept(column: pd.Series, kept: np.ndarray) -> pd.Series:
-    if kept.all():
-        return column
-    column = column[kept].reset_index(drop=True)
-    return column.cat.remove_unused_categories() if holds_text(column) else column
 
 
 def _skipped_outside(records: Survey, layout: Layout, stop: int) -> list[Skipped]:

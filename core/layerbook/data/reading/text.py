@@ -17,7 +17,7 @@ from layerbook.data.table import Table
 from layerbook.design.data import Reading
 from layerbook.errors import LayerbookError, Question
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Western Windows (cp1252)"}
 SAMPLE_BYTES = 1 << 25
 
 
@@ -33,8 +33,8 @@ def read_text(file: IO[bytes], name: str, reading: Reading) -> Table:
     try:
         table = _read_decoded(text, name, reading)
     except UnicodeError as error:
-        message = f"'{name}' is not all in the character set {encoding}."
-        answers = {other: other for other in ENCODINGS if lookup(other) != lookup(encoding)}
+        message = f"'{name}' is not all in the character set {ENCODINGS.get(encoding, encoding)}."
+        answers = {title: x for x, title in ENCODINGS.items() if lookup(x) != lookup(encoding)}
         raise Question(name, message, "encoding", answers) from error
     finally:
         text.detach()
@@ -46,11 +46,11 @@ def _encoding(file: IO[bytes], name: str) -> str:
     file.seek(0)
     if len(sample) == SAMPLE_BYTES:
         sample = sample[: sample.rfind(b"\n") // 2 * 2]
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
+    matches = from_bytes(sample, cp_isolation=[*ENCODINGS], threshold=1, preemptive_behaviour=False)
     if not matches:
         raise _not_text(name)
     # On a few short cells the library's own ranking can put cp1252 before valid UTF-8.
-    return min((match.encoding for match in matches), key=ENCODINGS.index)
+    return min((match.encoding for match in matches), key=[*ENCODINGS].index)
 
 
 def _read_decoded(text: IO[str], name: str, reading: Reading) -> Table:

@@ -16,6 +16,7 @@ from layerbook.data.dataset import (
 )
 from layerbook.data.encoding import Encoding, input_columns
 from layerbook.data.folds import UNPLACED, Fold
+from layerbook.data.overlap import repeated_runs
 from layerbook.data.profile import Profile
 from layerbook.data.series import split as splitting
 from layerbook.data.series.clock import Clock
@@ -72,7 +73,12 @@ def prepare_series(
     if encoding.classes:  # another file may have brought new ones
         found = {name: (replace(x, encoding=encoding), own) for name, (x, own) in found.items()}
     parts = {name: _part(name, *found[name]) for name in PARTS if name in found}
-    return Dataset(profile, encoding, parts, notes + list(_range_notes(parts)))
+    repeats = {
+        name: repeated_runs(columns, found[name][0].columns, list(used)) for name in own_files
+    }
+    if series.task == "sequence":  # which is counted in recordings
+        repeats = {x: round(n * len(parts[x]) / len(found[x][0])) for x, n in repeats.items()}
+    return Dataset(profile, encoding, parts, notes + list(_range_notes(parts)), repeats)
 
 
 def _unfitted_clock(profile: Profile, series: Series) -> Clock:

@@ -81,5 +81,9 @@ def _binned(values: pd.Series, count: int = 40) -> tuple[Any, np.ndarray, dict[s
         return places.to_numpy(), bins, {}
     count = min(count, max(8, len(values) // 10))
     low, width = values.min(), (values.max() - values.min()) / count
+    if values.dtype.kind == "f" and not (values.dropna() % 1).any():
+        # Or some bars would hold one whole number more than their neighbours.
+        low, width = low - 0.5, np.ceil(width + 1 / count)
+        count = int((values.max() - low) // width) + 1
     bins = ((values - low) / width).clip(upper=count - 1).fillna(-1).to_numpy(int)
     return [low + width * (bar + 0.5) for bar in range(count)], bins, {}

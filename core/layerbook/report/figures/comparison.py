@@ -149,7 +149,9 @@ def trials(search: Search) -> Figure:
     best = losses.where(states == "done").cummin().ffill()
     line = {"type": "scatter", "mode": "lines", "name": "best so far", "x": best.index, "y": best}
     traces.append(line | {"line": {"color": COLOURS[1], "shape": "hv"}})
-    return figure(traces, "trial", "validation loss", showlegend=True)
+    whole = {"dtick": len(losses) // 12 + 1, "range": [0.5, len(losses) + 1.5]}
+    positive = {"rangemode": "nonnegative"}
+    return figure(traces, "trial", "validation loss", xaxis=whole, yaxis=positive, showlegend=True)
 
 
 def _round_figures(values: list[float]) -> list[float]:

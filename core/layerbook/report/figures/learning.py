@@ -17,6 +17,7 @@ from layerbook.report.figures.style import COLOURS, GREY, Figure, figure, litera
 from layerbook.training.progress import Checkpoint, History, Snapshot
 
 MOST_POINTS, MOST_CURVE_POINTS, UNITS_ACROSS, FRAME_MILLISECONDS = 400, 300, 4, 160
+MOST_UNITS = 8
 REPLAY_WIDTH = 0.46
 """The surface's share of the figure."""
 
@@ -46,7 +47,10 @@ def replay(
     moving = [[{"type": "heatmap", "z": _heights(stage, plane)}] for stage in stages]
     traces = [background]
     if layer:
-        responses = np.array([plane.responses(stage, layer) for stage in stages])
+        # Many units are silent on any one plane, so those that end up the most varied are shown.
+        spreads = plane.responses(stages[-1], layer).std(axis=(1, 2))
+        shown = np.sort(np.argsort(-spreads, kind="stable")[:MOST_UNITS])
+        responses = np.array([plane.responses(stage, layer)[shown] for stage in stages])
         # Each unit in each frame is scaled by itself, so that its shape shows from the start.
         responses /= np.maximum(np.abs(responses).max(axis=(2, 3), keepdims=True), 1e-9)
         for frame, units in zip(moving, responses, strict=True):
