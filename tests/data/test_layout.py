@@ -262,3 +262,11 @@ def test_a_wide_file_skips_the_stage_of_text_and_reads_the_same(monkeypatch):
     as_wide = values(content)
     monkeypatch.setattr(body, "LARGE_CELLS", 10**9)
     assert as_wide == values(content)
+
+
+def test_a_second_header_is_pointed_out_and_a_lone_percent_sign_is_no_percentage():
+    rows = "".join(f"c{n},{n}.5,{2 * n}.5\n" for n in range(40))
+    notes = profiled(f"land,use,share\nx,1,2\n,use,share\n,PJ,%\n{rows}").notes()
+    assert any("set the header row to 3" in note for note in notes)
+    assert not any("Percentages" in note for note in notes)
+    assert not any("again" in note for note in profiled(f"land,use,share\n{rows}").notes())

@@ -175,6 +175,10 @@ def test_series_options(run):
     Path("z.csv").write_bytes(csv(plant(100, seed=2)[["y"]].rename(columns={"y": "z"})))
     quick = "--series --network arx --epochs 1 --json"
     assert sum(run(f"train a.csv b.csv --target y {quick}")["rows"].values()) == 160
+    Path("c.csv").write_bytes(csv(plant(160)[:100]))
+    Path("d.csv").write_bytes(csv(plant(160)[80:]))
+    joined = run(f"train c.csv d.csv --target y --horizon 2 {quick}")
+    assert sum(joined["rows"].values()) == 160
     assert run(f"train a.csv --responses z.csv --target z {quick}")["parameters"] == 31
 
 

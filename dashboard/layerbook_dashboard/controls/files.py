@@ -55,7 +55,10 @@ def _file_controls(data: lb.Data, field: str) -> None:
         reading = data.source.reading.for_another_file()
         with session.refusals_shown():
             added = [session.project().add_file(x.name, x.getvalue()) for x in uploads if x]
-            if added := [source.but(reading=reading) for source in added]:
+            added = [source.but(reading=reading) for source in added]
+            if takes_many and data.series and data.series.task == "forecast":
+                session.edit_data(lambda data: data.followed_by(*added))
+            elif added:
                 set_data(field, (*sources, *added) if takes_many else added[0])
 
     if takes_many or not sources:

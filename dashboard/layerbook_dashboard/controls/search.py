@@ -76,6 +76,8 @@ def _outcome(found: lb.Search, *, editing: bool) -> None:
         else f"Nothing has beaten the starting settings, whose validation loss is "
         f"**{figure(best.loss)}**. Of {tried}, {finished:,} finished."
     )
+    if found.start.training.members > 1:
+        st.caption("A trial trains one member of the ensemble, so the whole's loss will differ.")
     show_chart(lb.figures.trials(found), "trials")
     # A search that was interrupted had no time to mark its last trials.
     table = found.table().replace({"state": {"running": "stopped"}})

@@ -146,7 +146,7 @@ class _Cells:
             unreadable = self.report(failed, "a number", notes)
             if unit := self.numerals.unit:
                 notes.append(f"The unit '{unit}' is taken off the numbers.")
-            if self.numerals.is_percentage.any():
+            if (self.numerals.is_percentage & ~np.isnan(parsed)).any():
                 notes.append("Percentages are read as fractions, so 45% is 0.45.")
             values = np.where(self.no_value | np.isinf(parsed), np.nan, parsed)[self.codes]
         sentinels = (

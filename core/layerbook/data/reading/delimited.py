@@ -11,7 +11,7 @@ from layerbook.data.reading import limits
 from layerbook.data.reading.body import Body
 from layerbook.data.reading.dialect import ONE_COLUMN, SPACES, Dialect, find_dialect
 from layerbook.data.reading.fields import Fields
-from layerbook.data.reading.layout import HEADER_WITHIN, Head, Layout
+from layerbook.data.reading.layout import HEADER_WITHIN, Head, Layout, is_word
 from layerbook.data.reading.strays import stray_rows
 from layerbook.data.reading.survey import HEAD_RECORDS, Survey, survey
 from layerbook.data.table import Rows, Skipped, Table, is_blank, kept_cells, readable_names
@@ -83,6 +83,7 @@ def read_delimited(
     table.first_lines = {int(records.lines[n]): x[:SHOWN_FIELDS] for n, x in shown}
     spans = np.diff(records.lines)[layout.first : stop][kept]
     table.notes += _odd_rows(table, widths[kept], usual, spans)
+    table.notes += _second_header(table, header)
     return table
 
 
@@ -154,3 +155,16 @@ def _odd_rows(table: Table, widths: Rows, usual: int, spans: Rows) -> list[str]:
     return [
         note.format(table.place(table.lines[rows])) for note, rows in oddities.items() if rows.any()
     ]
+
+
+def _second_header(table: Table, header: list[str]) -> list[str]:
+    """A small table above the real one passes for its start."""
+    read = set(table.lines[:HEADER_WITHIN].tolist())
+    for line, fields in table.first_lines.items():
+        pairs = zip(fields, header, strict=False)
+        if line in read and sum(is_word(name) and x.strip() == name for x, name in pairs) > 1:
+            return [
+                "The column names come again further down. If the table begins there, set the "
+                f"header row to {line}."
+            ]
+    return []

@@ -22,6 +22,9 @@ def as_series(profile: Profile, task: SeriesTask | None, **chosen: object) -> Da
         time = series.time or time_column(others)
         series = series.but(time=time, recording=series.recording or recording_column(others, time))
     series = series.but(task=task or _likely_task(profile, series))
+    is_new = data.series is None or data.series.task != series.task
+    if is_new and series.task == "forecast" and data.more_sources:
+        data = data.but(joins_files=True)  # or it would go on from each file's end
     split = data.split
     if data.series is None and split.method != "rows":
         split = split.but(method="auto", column=None)
