@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import layerbook as lb
+from layerbook.data.series.dataset import ends_in_test_file
 from layerbook.jobs.newer_data import on_newer_data
 from samples import churners, csv, plant, runs, sales, trained
 
@@ -72,6 +73,15 @@ def test_the_verdict_says_when_the_test_file_was_learned_from(make, target, seri
 
     assert "says nothing about new rows" in (same := said(make())) and "overfit" not in same
     assert "repeat rows" not in said(make(seed=1))
+
+
+@pytest.mark.parametrize(("start", "is_last"), [(100, True), (0, False)])
+def test_a_forecast_goes_on_from_whichever_file_ends_last(start, is_last):
+    data = lb.Data(source="a", test_source="b", targets=["sold"], series=MONTHLY | {"lookback": 6})
+    held = sales()[start : start + 32]
+    assert (
+        ends_in_test_file(lb.prepare(data, sales().drop(held.index), test_source=held)) == is_last
+    )
 
 
 def test_the_held_out_file_is_refused_as_newer_data():

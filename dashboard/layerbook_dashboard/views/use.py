@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from layerbook.data.series.dataset import ends_in_test_file
 from layerbook.errors import LayerbookError
 from layerbook.workspace.run import stored_model
 from layerbook_dashboard import navigation, services, session
@@ -31,10 +32,10 @@ services.load_predictor().join()
 def past_the_end(cell: Cell) -> None:
     assert run
     data = run.record().experiment.data
-    # A test file comes later than the training file.
-    latest = project.table(data.test_source) if data.test_source else project.profile(data).table
+    held = data.test_source if ends_in_test_file(session.dataset(data)) else None
+    latest = project.table(held) if held else project.profile(data).table
     book.know(table=latest)
-    by_position = bool(data.test_source and data.test_source.by_position)
+    by_position = bool(held and held.by_position)
     try:
         scoring.show_answers(cell, model, latest, book.record.name, by_position=by_position)
     except LayerbookError as error:

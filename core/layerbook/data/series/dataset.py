@@ -81,6 +81,16 @@ def prepare_series(
     return Dataset(profile, encoding, parts, notes + list(_range_notes(parts)), repeats)
 
 
+def ends_in_test_file(dataset: Dataset) -> bool:
+    """A test file usually comes last, but the main file may have been given newer rows since."""
+    train, test, clock = dataset.parts["train"], dataset.parts.get("test"), dataset.encoding.clock
+    if not (isinstance(train, SeriesPart) and isinstance(test, SeriesPart) and clock):
+        return False
+    if not (clock.time and test.track.timeline.times.dtype == train.track.timeline.times.dtype):
+        return True
+    return bool(test.track.timeline.times.max() > train.track.timeline.times.max())
+
+
 def _unfitted_clock(profile: Profile, series: Series) -> Clock:
     time, recording = (
         name and reader_for(name, profile.columns[name], profile.data.column(name))
