@@ -35,6 +35,12 @@ def test_the_newer_files_corrections_stand_and_are_told():
     assert "'1.csv' goes on from '0.csv', and replaces 10 rows of it." in profile.notes()
 
 
+def test_a_last_step_that_was_not_yet_over_is_replaced():
+    earlier = sales()[:110].assign(sold=lambda x: x.sold.mask(x.index == 109, 1.0))
+    joined = profile_of([earlier, sales()[109:]], "sold", **MONTHLY)
+    assert list(joined.frame().sold) == list(sales().sold)
+
+
 @pytest.mark.parametrize("time", ["time", None])
 def test_another_recording_stays_apart_and_a_longer_one_replaces_it(time):
     other = profile_of([plant(100), plant(150, seed=1)], "y", time=time)

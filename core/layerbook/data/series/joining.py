@@ -11,6 +11,8 @@ from layerbook.data.table import Table
 from layerbook.design.data import Data
 from layerbook.errors import counted
 
+SLIGHT_OVERLAP = 0.1
+"""Of the earlier rows. Within it, all may be corrected, as a last day that was not yet over is."""
 _TIME, _ROW = "time", "row"
 
 
@@ -25,18 +27,17 @@ def joined(table: Table, data: Data) -> Table:
     targets = [set_up(table, data, name, "number").values.to_numpy() for name in data.targets]
     first_of, is_kept, notes = np.arange(len(names)), np.ones(len(table), bool), []
     for file in range(1, len(names)):
-        earlier, later = (
-            steps[(first_of[files] == first_of[file - 1]) & is_kept],
-            steps[files == file],
-        )
+        earlier = steps[(first_of[files] == first_of[file - 1]) & is_kept]
+        later = steps[files == file]
         both = earlier.dropna().merge(later.drop_duplicates(keys), on=keys)
         old, new = both[f"{_ROW}_x"].to_numpy(), both[f"{_ROW}_y"].to_numpy()
         # Most must agree, which leaves room for corrections and for blanks that are filled in.
         repeats = len(both) > 0 and all(np.isclose(y[old], y[new]).mean() >= 0.5 for y in targets)
-        follows = later[_TIME].min() > earlier[_TIME].max() if series.time else False
-        if repeats or follows or (series.task == "forecast" and not series.time):
-            first_of[file], is_kept[old] = first_of[file - 1], not repeats
-            replaced = f", and replaces {counted(len(old), 'row')} of it" * repeats
+        is_later = (earlier[_TIME] >= later[_TIME].min()).mean() <= SLIGHT_OVERLAP
+        if repeats or (is_later if series.time else series.task == "forecast"):
+            old = old if repeats or series.time else old[:0]
+            first_of[file], is_kept[old] = first_of[file - 1], False
+            replaced = f", and replaces {counted(len(old), 'row')} of it" * bool(len(old))
             notes.append(f"'{names[file]}' goes on from '{names[file - 1]}'{replaced}.")
     recordings = categorical(first_of[files], list(names)).cat.remove_unused_categories()
     whole = replace(table, files=recordings if first_of.any() else None, notes=table.notes + notes)
@@ -47,12 +48,11 @@ def _steps(table: Table, data: Data) -> pd.DataFrame:
     """What places each row. Without a time column, that is its place in its file."""
     series, files = data.series, table.files
     assert series and files is not None
-    steps = {_ROW: pd.Series(range(len(table))), _TIME: files.groupby(files).cumcount()}
-    if series.time:
-        time = set_up(table, data, series.time)
-        steps[_TIME] = (
-            time if time.kind == "date" else set_up(table, data, series.time, "number")
-        ).values
+    steps = pd.DataFrame({"file": files.cat.codes})
     if series.recording:
         steps["recording"] = set_up(table, data, series.recording, "category").values.cat.codes
-    return pd.DataFrame(steps)
+    times = steps.groupby(list(steps.columns)).cumcount()
+    if series.time:
+        is_date = set_up(table, data, series.time).kind == "date"
+        times = set_up(table, data, series.time, "date" if is_date else "number").values
+    return steps.drop(columns="file").assign(**{_TIME: times, _ROW: steps.index})
