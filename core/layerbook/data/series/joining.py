@@ -55,4 +55,4 @@ def _steps(table: Table, data: Data) -> pd.DataFrame:
     if series.time:
         is_date = set_up(table, data, series.time).kind == "date"
         times = set_up(table, data, series.time, "date" if is_date else "number").values
-    return steps.drop(columns="file").assign(**{_TIME: times, _ROW: steps.index})
+    return steps.drop(columns="file").assign(**{_TIME: times, _ROW: steps.index.to_series()})
