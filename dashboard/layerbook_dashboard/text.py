@@ -12,4 +12,5 @@ def literal(text: object) -> str:
     joined = re.sub(
         r"(:(?=\S)|@|(?<=www)\.|[-<>~](?=[-=>]))", "\\1\u2060", " ".join(str(text).split())
     )
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
+    # An underscore within a word is no markup, and screen readers would speak its backslash.
+    return re.sub(r"(?!(?<=[^\W_])_[^\W_])([!-/:-@\[-`{-~])", r"\\\1", joined)

@@ -428,7 +428,10 @@ def test_a_forecast_that_is_given_newer_rows_goes_on_from_the_newest(workspace):
     page.set("segmented_control", "Use the rows as", "forecast").go("network").click("Linear ARX")
     page.train().go("use").set("toggle", "Keep the earlier rows too", True)
     assert retrained(page, "again.csv", sales()[:110]).number == 1 and "already" in page.text
-    assert sum(retrained(page, "newer.csv", sales()[100:]).record().summary.rows.values()) == 132
+    record = retrained(page, "table.csv", sales()[100:]).record()
+    assert sum(record.summary.rows.values()) == 132
+    files = {"table.csv": csv(sales()[:110]), "table (2).csv": csv(sales()[100:])}
+    assert page.project.files(record.experiment.data) == files
     assert str(page.go("use").app.dataframe[0].value.month[0]) == "2021-01-01"
 
 

@@ -17,8 +17,8 @@ def combine(table: Table, *more: Table, responses: Table | None = None) -> Table
     """`responses` holds more columns of the same rows, and each of `more` another recording."""
     if responses and more:
         raise LayerbookError(
-            "A file of responses goes with one file of inputs. With several recordings, put each "
-            "one's responses in its own file."
+            "More columns can be added to one file only. With several files of rows, put all "
+            "the columns in each."
         )
     if responses:
         return _side_by_side(table, responses)

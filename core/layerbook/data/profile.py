@@ -10,8 +10,8 @@ import pandas as pd
 
 from layerbook.data.checks.review import Review, review
 from layerbook.data.columns import Columns, column_names, passes, set_up
+from layerbook.data.joining import joined
 from layerbook.data.kinds.column import Typed
-from layerbook.data.series.joining import joined
 from layerbook.data.table import Rows, Table
 from layerbook.design.data import Data, Reading, Role, Task
 from layerbook.errors import LayerbookError, counted, listed, quoted, unknown

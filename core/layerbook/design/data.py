@@ -164,9 +164,9 @@ class Data(Value):
     more_sources: tuple[Source, ...] = ()
     """More recordings, with the main file's columns."""
     # Not written while off, since stored searches and comparisons are known by a hash of the JSON.
-    joins_files: bool = Field(False, title="Join files that follow on in time", exclude_if=not_)
-    """Such a file continues the series of the one before it, and replaces the rows that both have.
-    Otherwise each file is a recording of its own."""
+    joins_files: bool = Field(False, title="Join files that continue one another", exclude_if=not_)
+    """A row that a later file has too counts once, and a series goes on in a file that follows on
+    in time. Otherwise each file of a series is a recording of its own."""
     series: Series | None = None
     """None for independent rows."""
 
@@ -186,9 +186,9 @@ class Data(Value):
         return self.but(**single, more_sources=[change(x) for x in self.more_sources])
 
     def followed_by(self, *later: Source) -> Self:
-        """A series in one file goes on in these, unless it is split by whole recordings."""
-        is_one = not self.more_sources and self.split.method != "group"
-        joins = self.joins_files or bool(self.series and later and is_one)
+        """They are joined on, unless the series is made of, or split by, whole recordings."""
+        are_apart = self.series and (self.more_sources or self.split.method == "group")
+        joins = self.joins_files or bool(later and not are_apart)
         return self.but(more_sources=(*self.more_sources, *later), joins_files=joins)
 
     def part_sources(self) -> dict[str, Source]:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from layerbook.data.series.part import SeriesPart
 from layerbook.data.split import PartName
+from layerbook.data.table import readable_names
 from layerbook.errors import LayerbookError, unknown
 from layerbook.evaluation import thresholds
 from layerbook.evaluation.evaluation import Evaluation
@@ -77,8 +78,10 @@ def _with_rows(evaluation: Evaluation, part: PartName, chosen: np.ndarray) -> pd
     rows = evaluation.dataset.parts[part]
     own = rows.frame(chosen, whole=True).drop(columns=rows.encoding.target_names)
     if isinstance(rows, SeriesPart):
-        own = pd.concat([_when(rows, chosen).set_axis(own.index), own], axis=1)
-    own.columns = [f"{name} (in the file)" if name in answers else name for name in own.columns]
+        when = _when(rows, chosen).set_axis(own.index)  # a test file's columns hold these too
+        own = pd.concat([when, own.drop(columns=when.columns, errors="ignore")], axis=1)
+    names = [f"{name} (in the file)" if name in answers else name for name in own.columns]
+    own.columns = readable_names(names)
     return pd.concat([answers, own], axis=1)
 
 

@@ -73,6 +73,8 @@ class Summary(Value):
         refit = " It then learned from the validation rows too; their score is from before that."
         ensemble = f" It is an ensemble of {self.members} networks." * (self.members > 1)
         choice = "".join(f"'{x.network}' was the best tried. " for x in self.trials if x.chosen)
+        is_cut = self.trials and not self.refitted and self.ending != "diverged"
+        choice += "The search for a network was stopped. " * bool(is_cut)
         return choice + self._ending() + refit * self.refitted + ensemble
 
     def _ending(self) -> str:

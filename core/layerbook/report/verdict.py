@@ -109,7 +109,8 @@ def overfitting(evaluation: Evaluation) -> str:
         return ""
     shown = f"RMSE {figure(learned)}"
     if evaluation.model.encoding.classes:
-        shown = f"{evaluation.scores['train']['accuracy']:.1%} right"
+        right, losses = evaluation.scores["train"]["accuracy"], (learned, held.value)
+        shown = f"{right:.1%} right; log loss {' against '.join(figure(x, 2) for x in losses)}"
     is_flawless = evaluation.scores[part].get("accuracy") == 1
     if is_flawless or learned >= OVERFITS_BELOW * held.value:
         how = "no" if is_flawless or learned >= held.value else "hardly"

@@ -1,7 +1,7 @@
 """A project: its data files named by hash, a draft experiment, and runs."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import count
@@ -23,7 +23,7 @@ from layerbook.design.data import Data, Reading, Source
 from layerbook.design.experiment import BUNDLED, Experiment
 from layerbook.errors import LayerbookError
 from layerbook.evaluation.evaluation import Evaluation, evaluate
-from layerbook.files import safe_name, write_atomically
+from layerbook.files import read_file, safe_name, write_atomically
 from layerbook.model.file import SUFFIX
 from layerbook.workspace.activity import Errand
 from layerbook.workspace.listing import Listed, listing
@@ -155,8 +155,11 @@ class Project:
             texts = {key: x for key, x in (self.notes() | {place: text}).items() if x.strip()}
             Notes().but(texts=texts).write(self.folder / "notes.json")
 
-    def add_file(self, name: str, content: bytes) -> Source:
-        source = source_of(name, content)
+    def add_file(self, name: str, content: bytes, beside: Iterable[Source] = ()) -> Source:
+        """It is named unlike those `beside` it, since a script tells files by their names."""
+        given, taken = Path(safe_name(name)), {source.file.casefold() for source in beside}
+        names = (f"{given.stem} ({n}){given.suffix}" if n > 1 else given.name for n in count(1))
+        source = source_of(next(x for x in names if x.casefold() not in taken), content)
         path = Path(self.locate(source))
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, content)
@@ -167,6 +170,11 @@ class Project:
         if source.file.startswith(BUNDLED):
             return source.file
         return self.folder / "data" / str(source.sha256)[:20] / safe_name(source.file)
+
+    def files(self, data: Data) -> dict[str, bytes]:
+        """The project's copies, by name."""
+        own = (source for source in data.sources() if not source.file.startswith(BUNDLED))
+        return {safe_name(source.file): read_file(Path(self.locate(source))) for source in own}
 
     def table(self, source: Source) -> Table:
         return table_at(self.locate(source), source)

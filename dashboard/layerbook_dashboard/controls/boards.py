@@ -53,9 +53,11 @@ def chosen(dataset: lb.Dataset, *, offer: bool) -> lb.Board | None:
         said = f"{quoted(others)} had the same rows, but other inputs or data settings than now."
         st.info(literal(said))
     ranked = {entry.run for entry in groups[key]}
-    if apart := [f"run {x.run}" for x in groups.get((key[0], 1), []) if x.run not in ranked]:
+    if apart := [
+        f"{x.name} of run {x.run}" for x in groups.get((key[0], 1), []) if x.run not in ranked
+    ]:
         st.info(
-            f"Not cross-validated, and so not ranked here: {listed(apart)}. "
+            f"Not cross-validated, and so not ranked here: {literal(listed(apart))}. "
             "'Scored on' ranks every run on the validation rows."
         )
     return lb.Board(groups[key], metric, session.project().attempts(key[0]))

@@ -25,7 +25,7 @@ def file_panel(title: str, data: lb.Data, *fields: str) -> None:
         for place, field in zip(panel.columns(len(fields)), fields, strict=True):
             with place:
                 _file_controls(data, field)
-                if field == "more_sources" and data.more_sources and data.series:
+                if field == "more_sources" and data.more_sources:
                     forms.field(data, "joins_files", session.setter("data"), "data")
 
 
@@ -54,8 +54,11 @@ def _file_controls(data: lb.Data, field: str) -> None:
         uploads = st.session_state[key] if takes_many else [st.session_state[key]]
         reading = data.source.reading.for_another_file()
         with session.refusals_shown():
-            added = [session.project().add_file(x.name, x.getvalue()) for x in uploads if x]
-            added = [source.but(reading=reading) for source in added]
+            added = list[lb.Source]()
+            for upload in filter(None, uploads):
+                beside = [*data.sources(), *added]
+                source = session.project().add_file(upload.name, upload.getvalue(), beside)
+                added.append(source.but(reading=reading))
             if takes_many and data.series and data.series.task == "forecast":
                 session.edit_data(lambda data: data.followed_by(*added))
             elif added:

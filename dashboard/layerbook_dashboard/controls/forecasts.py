@@ -15,7 +15,9 @@ def show_forecast(
     names, target = model.encoding.target_names, None
     with st.container(horizontal=True):
         if len(recordings) > 1:
-            chosen = st.selectbox("Recording", recordings, key=f"{key} recording", width=280)
+            chosen = st.selectbox(
+                "Recording", recordings, len(recordings) - 1, key=f"{key} recording", width=280
+            )
             steps, place = len(ahead) // len(recordings), recordings.index(chosen)
             past, ahead = past.loc[[chosen]], ahead.iloc[place * steps : (place + 1) * steps]
         if len(names) > 1:

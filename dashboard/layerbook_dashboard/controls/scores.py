@@ -89,7 +89,8 @@ def points(cell: Cell, evaluation: lb.Evaluation, part: PartName, label: str | N
         x, y = pick_axes(names, [x.reader.name for x in encoding.inputs if x.kind == "number"])
         if classes := encoding.classes:
             title = "Coloured by the probability of"
-            label = st.selectbox(title, classes, len(classes) - 1, width=280)
+            commonest = int(evaluation.confusion("train").sum(axis=1).argmax())
+            label = st.selectbox(title, classes, commonest if classes[2:] else 1, width=280)
     cell.chart(lb.figures.points, evaluation, part, x, y, label)
 
 

@@ -46,9 +46,11 @@ def documents(cell: Cell, model: lb.Model, run: Run | None) -> None:
         ):
             text = write(model, title=title, notes=project.notes())
             download(f"{label} (.{suffix})", text, f"{title} analysis.{suffix}")
+        if run and (data := run.record().experiment.data).source.sha256:
+            download("Their data (.zip)", lambda: zipped(project.files(data)), f"{title} data.zip")
     st.caption(
         "The report is one file that opens offline and prints. The notebook and the script, run "
-        "beside the data file, give the same scores. All three have your notes."
+        "beside the data, give the same scores. All three have your notes."
     )
     if run and _missed_cross_validation(run):
         st.caption("This run was not cross-validated, so its report ranks on the validation rows.")

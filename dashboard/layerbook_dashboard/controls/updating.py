@@ -6,7 +6,7 @@ import layerbook as lb
 from layerbook.design.experiment import AUTO
 from layerbook.errors import LayerbookError
 from layerbook.jobs.all_rows import on_all_rows
-from layerbook.jobs.newer_data import check_columns, on_newer_data
+from layerbook.jobs.newer_data import as_trained, check_columns, check_joined, on_newer_data
 from layerbook.workspace.run import Run
 from layerbook_dashboard import navigation, services, session
 from layerbook_dashboard.cells import Cell
@@ -32,10 +32,12 @@ def _newer_data(model: lb.Model, run: Run | None) -> None:
     if not st.button("Retrain", icon=":material/refresh:", disabled=not upload) or not upload:
         return
     project, reading = session.project(), experiment.data.source.reading.for_another_file()
-    source = project.add_file(upload.name, upload.getvalue()).but(reading=reading)
+    kept = experiment.data.sources() if keeps else experiment.data.part_sources().values()
+    source = project.add_file(upload.name, upload.getvalue(), beside=kept).but(reading=reading)
     with st.spinner("Reading"):  # a file that does not fit is refused before anything changes
         check_columns(model, project.table(source))
         experiment = on_newer_data(experiment, source, keep_earlier=keeps)
+        check_joined(project.profile(experiment.data))
         project.dataset(experiment.data)
     if run:
         session.edit(lambda _: experiment.but(baseline=None))
@@ -48,10 +50,7 @@ def _newer_data(model: lb.Model, run: Run | None) -> None:
 def _as_asked(model: lb.Model, run: Run | None) -> lb.Experiment:
     """What was left to `auto` is sized, or chosen, anew."""
     if run is None:
-        assert model.origin
-        own = model.origin.experiment
-        data = own.data.but(validation_source=None, test_source=None)  # which are not at hand
-        return own.but(data=data, training={"device": "auto"})
+        return as_trained(model)
     record = session.project().before_refit(run)
     if record.asked or record.title != AUTO:
         return record.asked or record.experiment

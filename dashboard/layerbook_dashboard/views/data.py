@@ -144,8 +144,8 @@ with book.cell("Data check") as cell:
         st.caption("Leaks, duplicates and rare classes are checked once there is a target.")
     elif not (profile.review.findings or leaks):
         st.markdown(
-            ":green[:material/check_circle:] No ids, leaks, duplicates, rare classes or large "
-            "gaps were found."
+            ":green[:material/check_circle:] No ids, leaks, duplicates, rare classes or often "
+            "blank columns were found."
         )
 
 with book.cell("Columns") as cell:
