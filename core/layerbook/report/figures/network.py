@@ -81,8 +81,7 @@ def weights(model: Model, layer: str) -> Figure:
     }
     axes = {
         "xaxis": {"type": "category", "nticks": 14},
-        "yaxis": {"type": "category", "autorange": "reversed"},
+        "yaxis": {"type": "category", "autorange": "reversed", "dtick": 1},
     }
-    return figure(
-        [heat], "to", "from", height=int(np.clip(150 + 20 * len(table), 240, 560)), **axes
-    )
+    # Tall enough to label every row, since neighbouring rows are of different inputs.
+    return figure([heat], "to", "from", height=max(150 + 14 * len(table), 240), **axes)
