@@ -175,7 +175,7 @@ def test_controls_that_come_back_after_an_error_edit_nothing(browser, port, serv
         before = project.record().draft
         page.get_by_text("How the file is read").click()
         enter(page, "Character set", "ascii")
-        click(page, "utf_8")
+        click(page, "UTF-8")
         expect(page.get_by_label("Test share", exact=True)).to_have_value("0.15")
         page.get_by_text("Filter the rows").click()
         choose(page, "Keep rows where", "income")
