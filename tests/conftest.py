@@ -2,11 +2,16 @@ import os
 import shutil
 import tempfile
 
+import jax
 import pytest
 from hypothesis import HealthCheck, settings
 
 from layerbook.machine import collect_rarely
+from layerbook.training import compiled
 from layerbook.workspace.workspace import Workspace
+
+OPTIMISED = {"training", "stored", "test_tasks", "test_canvas", "installed"}
+"""The folders and files that compile as the product does: they check its sums, or train long."""
 
 settings.register_profile(
     "seeded",
@@ -41,6 +46,18 @@ def private_home(tmp_path_factory):
         patch.setenv("JAX_COMPILATION_CACHE_DIR", str(shared / "compiled"))
         patch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
         patch.setenv("JAX_COMPILATION_CACHE_MAX_SIZE", str(2**30))
+        yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def compiling_effort(request):
+    """Most tests spend longer on optimising a network's code than on running it."""
+    is_quick = not {request.path.parent.name, request.path.stem} & OPTIMISED
+    if is_quick != jax.config.values["jax_disable_most_optimizations"]:
+        jax.config.update("jax_disable_most_optimizations", is_quick)
+        compiled._compiler.cache_clear()
+    with pytest.MonkeyPatch.context() as patch:  # for the processes that the tests start
+        patch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", str(is_quick))
         yield
 
 

@@ -301,7 +301,10 @@ def test_a_comparison_does_not_repeat_the_users_own_auto(workspace, monkeypatch,
     project = workspace.create_from_file("table.csv", csv(frame))
     data = {"targets": frame.columns[-1:].tolist(), "series": series}
     project.edit(0, draft := project.record().draft.but(data=data, training={"epochs": 1}))
-    Visit(project).train()
+    cheap = lb.train(
+        draft.but(baseline="trivial", training={"refit": True}), project.dataset(draft.data)
+    )
+    project.start_run(draft, asked=draft).finish(cheap.finished())
     wanted = []
 
     def contest(entrants, *_):

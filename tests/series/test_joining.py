@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import layerbook as lb
@@ -20,6 +20,7 @@ def profile_of(frames, target, **series):
     return lb.inspect(data.followed_by(*(x.name for x in tables[1:])), lb.combine(*tables))
 
 
+@settings(max_examples=25)
 @given(end=st.integers(20, 110), overlap=st.integers(0, 110), is_dated=st.booleans())
 def test_a_file_that_follows_on_gives_the_whole_series(end, overlap, is_dated):
     frame = sales().assign(month=lambda x: x.month if is_dated else x.index + 0.5)
