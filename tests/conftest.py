@@ -10,8 +10,9 @@ from layerbook.machine import collect_rarely
 from layerbook.training import compiled
 from layerbook.workspace.workspace import Workspace
 
-OPTIMISED = {"training", "stored", "test_tasks", "test_canvas", "installed"}
-"""The folders and files that compile as the product does: they check its sums, or train long."""
+UNOPTIMISED = {"comparison", "data", "design", "evaluation", "export", "model"}
+UNOPTIMISED |= {"test_cli", "test_documents", "test_joining", "test_showing", "test_timeline"}
+"""The folders and files whose networks run only briefly."""
 
 settings.register_profile(
     "seeded",
@@ -51,8 +52,8 @@ def private_home(tmp_path_factory):
 
 @pytest.fixture(scope="module", autouse=True)
 def compiling_effort(request):
-    """Most tests spend longer on optimising a network's code than on running it."""
-    is_quick = not {request.path.parent.name, request.path.stem} & OPTIMISED
+    """Many tests spend longer on optimising a network's code than on running it."""
+    is_quick = bool({request.path.parent.name, request.path.stem} & UNOPTIMISED)
     if is_quick != jax.config.values["jax_disable_most_optimizations"]:
         jax.config.update("jax_disable_most_optimizations", is_quick)
         compiled._compiler.cache_clear()
